@@ -98,7 +98,7 @@ func shield() {
 	unclaimed, notBusy, nice := startMask, startMask, startNice
 	var guarded unix.CPUSet
 	for _, t := range owners.threads {
-		if t.config.Guard {
+		if t.config.Guard && !t.config.detaches() {
 			guarded.Set(t.config.CPU)
 		}
 		if t.config.Exclusive && t.config.CPU != Unpinned {
@@ -112,8 +112,8 @@ func shield() {
 		}
 	}
 	mask := cmp.Or(unclaimed, notBusy, startMask)
-	// A guard may wait for a runtime thread that it has just preempted, so those
-	// must have another core to go to.
+	// A guard that runs Go may wait for a runtime thread that it has just preempted,
+	// so those must have another core to go to. There they keep the worker waiting.
 	if mask.Count() == 1 && mask == guarded {
 		mask = startMask
 	}
@@ -135,7 +135,9 @@ func (t *Thread) setRealtime(on bool) {
 	t.wantsRealtime = on
 	switch {
 	case on && t.config.Guard:
-		t.realtime.Store(setPolicy(0, unix.SCHED_FIFO, guardPriority))
+		if t.realtime.Store(setPolicy(0, unix.SCHED_FIFO, guardPriority)); t.config.detaches() {
+			setPolicy(0, unix.SCHED_NORMAL, 0)
+		}
 	case on && t.config.Urgent:
 		t.realtime.Store(setPolicy(0, unix.SCHED_FIFO, urgentPriority))
 	case on:

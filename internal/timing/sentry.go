@@ -90,8 +90,8 @@ type Sentry struct {
 	stopping, alive int64
 	waker           unix.PollFd
 	timeout         unix.Timespec
-	// noPriority is a struct sched_param.
-	noPriority int32
+	// These are each a struct sched_param. A priority of 0 is no real-time one.
+	priority, noPriority int32
 }
 
 // Watch returns after [Sentry.Stop]. The calling goroutine has entered the thread.
@@ -100,6 +100,9 @@ func (s *Sentry) Watch(t *Thread) {
 	for range 16 {
 		before := nanotime()
 		s.base = max(s.base, before-int64(Now()))
+	}
+	if t.Realtime() {
+		s.priority = guardPriority
 	}
 	t.alive.Store(0) // from now on it is the sentry that tells
 	s.detached()
@@ -132,6 +135,10 @@ func (s *Sentry) detached() {
 //go:nosplit
 //go:noinline
 func (s *Sentry) loop() {
+	// The ways in and out may wait for a thread of the runtime on this very core.
+	if s.priority != 0 {
+		setOwnPolicy(unix.SCHED_FIFO, &s.priority)
+	}
 	for atomic.LoadInt64(&s.stopping) == 0 {
 		began := s.now()
 		atomic.StoreInt64(&s.alive, int64(began))
@@ -153,8 +160,12 @@ func (s *Sentry) loop() {
 			_, _, _ = syscall.Syscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&s.waker)), 1, uintptr(unsafe.Pointer(&s.timeout)), 0, 0, 0)
 		}
 	}
-	// The way back may wait for a thread of the runtime on this very core.
-	_, _, _ = syscall.RawSyscall6(unix.SYS_SCHED_SETSCHEDULER, 0, unix.SCHED_NORMAL|unix.SCHED_RESET_ON_FORK, uintptr(unsafe.Pointer(&s.noPriority)), 0, 0, 0)
+	setOwnPolicy(unix.SCHED_NORMAL, &s.noPriority)
+}
+
+//go:nosplit
+func setOwnPolicy(policy uintptr, priority *int32) {
+	_, _, _ = syscall.RawSyscall6(unix.SYS_SCHED_SETSCHEDULER, 0, policy|unix.SCHED_RESET_ON_FORK, uintptr(unsafe.Pointer(priority)), 0, 0, 0)
 }
 
 // setTimeout writes a struct timespec, whose fields are of the size of a word.

@@ -63,7 +63,12 @@ type ThreadConfig struct {
 	// Urgent ranks the thread above those that may be filling its buffers, and
 	// Guard above all others.
 	Urgent, Guard bool
+	// Sentry tells that a guard will do nothing but [Sentry.Watch].
+	Sentry bool
 }
+
+// detaches reports whether the thread leaves Go, and is real-time only from then on.
+func (c *ThreadConfig) detaches() bool { return c.Sentry && canDetach }
 
 // Thread is the calling goroutine, locked to an OS thread that is set up to
 // meet deadlines. Only Realtime, CPU and Stuck may be called from elsewhere.
