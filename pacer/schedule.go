@@ -93,11 +93,16 @@ func (s *Schedule) SetSpeed(speed frame.Speed) {
 // too, and needs this long for one frame on each.
 func (s *Schedule) Share(round frame.Duration) { s.round = round }
 
-// Refresh returns the time between the frames that hold a pause of this length. A
-// caller who is always behind is later than one who refreshes less often, so
-// the time grows with the round, up to two fifths of the pause.
+// Refresh returns the schedule's [RefreshInterval].
 func (s *Schedule) Refresh(pause frame.Duration) frame.Duration {
-	return max(pause/RefreshesPerPause, min(s.round, pause/5*2), minRefresh)
+	return RefreshInterval(pause, s.round)
+}
+
+// RefreshInterval returns the time between the frames that hold a pause, for a caller
+// who needs a round for one frame on each port. One who is always behind is later than
+// one who refreshes less often, so it grows with the round, up to two fifths of the pause.
+func RefreshInterval(pause, round frame.Duration) frame.Duration {
+	return max(pause/RefreshesPerPause, min(round, pause/5*2), minRefresh)
 }
 
 // Missed returns how many paced frames and Hold steps were left out because

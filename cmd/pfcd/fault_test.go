@@ -1,13 +1,22 @@
 package main
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/pfcd/pfcd/internal/lab/labtest"
 	"github.com/pfcd/pfcd/internal/report"
+	"github.com/pfcd/pfcd/internal/timing"
 )
 
 func TestAClosedOutputPipeLeavesNoPauseBehind(t *testing.T) {
@@ -67,11 +76,38 @@ func TestTheGuardCoversForTheGarbageCollector(t *testing.T) {
 		labtest.Tool(t, "", "go", "build", flags, "-o", p.Path, ".")
 		labtest.Must(t, p.Start())
 		p.await("pfcd_observed_seconds_total", 1)
+		shielded := runtime.NumCPU() == 1 || oneThreadHasACore(p.Process.Pid)
 		r := p.stop()
+		if !shielded {
+			t.Errorf("%s: other threads may run on the worker's core", flags)
+		}
 		if send := r.Interfaces[0].Send; strings.Contains(p.stdout.String(), "no guard thread") {
 			labtest.Lacks(t, "a second core")
 		} else if row := sent(r, near, 3); send.GuardFrames == 0 || row.XOFFFrames+1 != send.Frames && r.Interfaces[0].RingDrops == 0 {
 			t.Errorf("%s: %+v, and %d XOFF on the wire", flags, send, row.XOFFFrames)
 		}
 	}
+}
+
+// oneThreadHasACore looks many times, since a worker changes its thread now and then.
+func oneThreadHasACore(pid int) bool {
+	for range 200 {
+		tasks, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+		threadsOn := map[int]int{}
+		for _, task := range tasks {
+			tid, _ := strconv.Atoi(task.Name())
+			var mask unix.CPUSet
+			_ = unix.SchedGetaffinity(tid, &mask)
+			for _, cpu := range timing.AllowedCPUs() {
+				if mask.IsSet(cpu) {
+					threadsOn[cpu]++
+				}
+			}
+		}
+		if slices.Contains(slices.Collect(maps.Values(threadsOn)), 1) {
+			return true
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return false
 }

@@ -153,7 +153,6 @@ func (c *crew) work(ctx context.Context) {
 			t.thread.Enter()
 			defer t.thread.Leave()
 			ready.Done()
-			<-settled
 			work()
 		})
 	}
@@ -161,6 +160,7 @@ func (c *crew) work(ctx context.Context) {
 	for _, w := range c.workers {
 		defer context.AfterFunc(ctx, w.requestStop)()
 		launch(&workers, &w.timedThread, func() {
+			<-settled
 			w.work(start)
 			if working.Add(-1) == 0 {
 				c.run.window.closeAt(timing.Now())

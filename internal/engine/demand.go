@@ -13,12 +13,17 @@ import (
 const (
 	// sendCost is a generous guess at what one frame costs a worker.
 	sendCost = 2 * time.Microsecond
-	// EasyFrameTime is the least time per frame that leaves one worker half idle,
-	// and so a small host a core for the accounts.
-	EasyFrameTime = 4200 * frame.Nanosecond
+	// easyFrameTime is the least time per frame that a worker keeps up with on veth,
+	// where it also does the receiver's work.
+	easyFrameTime = 4200 * frame.Nanosecond
 	// assumedSpeed stands in for a link that has not appeared yet.
 	assumedSpeed = 100 * frame.Gbps
 )
+
+// Refresh returns how often one worker refreshes a pause on each of so many ports.
+func Refresh(pause frame.Duration, ports int) frame.Duration {
+	return pacer.RefreshInterval(pause, frame.Duration(ports)*easyFrameTime)
+}
 
 // demand is what a job will ask of its threads.
 type demand struct {

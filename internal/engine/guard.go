@@ -12,7 +12,8 @@ import (
 // help, so that the two together never send too many.
 const guardReserve = 2 * timing.MaxUnread
 
-// guard refreshes the holds of a worker, from another core, when that is late.
+// guard refreshes the holds of a worker, from another core, when that is late. It
+// begins before the worker, whose first milliseconds are the runtime's busiest.
 type guard struct {
 	timedThread
 	sentry timing.Sentry

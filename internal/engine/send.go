@@ -93,7 +93,7 @@ func (t *sendTask) close() {
 
 func (t *sendTask) begin(w *worker, start time.Duration) {
 	t.schedule = pacer.NewSchedule(&t.spec.Plan, assumedSpeed, start)
-	t.schedule.Share(frame.Duration(len(w.lanes)) * EasyFrameTime)
+	t.schedule.Share(frame.Duration(len(w.lanes)) * easyFrameTime)
 	t.adopt(t.lane.link.Load())
 }
 

@@ -4,7 +4,6 @@ import (
 	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/engine"
 	"github.com/pfcd/pfcd/internal/value"
-	"github.com/pfcd/pfcd/pacer"
 )
 
 const (
@@ -23,8 +22,7 @@ const (
 func (r *Request) interval(ports int, pause frame.Duration) frame.Duration {
 	round := frame.Duration(ports) * scriptFrameTime
 	if pause >= shortestHold {
-		refresh := max(pause/pacer.RefreshesPerPause, frame.Duration(ports)*engine.EasyFrameTime)
-		round = min(round, refresh, pause/2)
+		round = min(round, engine.Refresh(pause, ports))
 	}
 	switch {
 	case r.Gap > 0:

@@ -36,13 +36,11 @@ type Post struct {
 	// Socket is the sentry's own.
 	Socket int
 
-	allowed, inUse      int32
-	refreshed, nextLook int64
+	allowed, inUse                              int32
+	refreshed, nextLook, interval, grace, until int64
 	// The worker writes these only while the sentry is not allowed.
-	frame           [64]byte
-	length          int
-	interval, grace time.Duration
-	until           time.Duration
+	frame  [64]byte
+	length int
 
 	// The sentry writes these, but for read.
 	calls         [MaxUnread]Call
@@ -53,7 +51,10 @@ type Post struct {
 // Allow lets the sentry repeat a frame until the given time. It does so once the
 // worker's next is overdue by the grace.
 func (p *Post) Allow(frame []byte, interval, grace, until time.Duration) {
-	p.length, p.interval, p.grace, p.until = copy(p.frame[:], frame), interval, grace, until
+	p.length = copy(p.frame[:], frame)
+	atomic.StoreInt64(&p.interval, int64(interval))
+	atomic.StoreInt64(&p.grace, int64(grace))
+	atomic.StoreInt64(&p.until, int64(until))
 	atomic.StoreInt32(&p.allowed, 1)
 }
 
@@ -142,12 +143,7 @@ func (s *Sentry) loop() {
 	for atomic.LoadInt64(&s.stopping) == 0 {
 		began := s.now()
 		atomic.StoreInt64(&s.alive, int64(began))
-		wake := began + maxSleep
-		for _, p := range s.Posts {
-			atomic.StoreInt32(&p.inUse, 1)
-			wake = min(wake, s.look(p))
-			atomic.StoreInt32(&p.inUse, 0)
-		}
+		wake := min(s.cover(began), began+maxSleep)
 		// It always sleeps a little, or the kernel would stop it for much longer. A
 		// long sleep may overrun, so it is cut short and finished in the next round.
 		now := s.now()
@@ -175,30 +171,71 @@ func setTimeout(t *unix.Timespec, length time.Duration) {
 	*(*[2]int)(unsafe.Pointer(t)) = [2]int{int(length / time.Second), int(length % time.Second)}
 }
 
-// look sends the post's frame if that is overdue, and returns when to look again.
+// cover sends what is overdue, oldest first and for one round at most, and returns
+// when to look again.
 //
 //go:nosplit
-func (s *Sentry) look(p *Post) time.Duration {
-	now := s.now()
-	if atomic.LoadInt32(&p.allowed) == 0 || now >= p.until {
-		return max(time.Duration(atomic.LoadInt64(&p.nextLook)), now+minLook)
+func (s *Sentry) cover(now time.Duration) time.Duration {
+	for sent := 0; ; sent++ {
+		p, due := s.mostUrgent(now)
+		if p == nil || sent == len(s.Posts) {
+			return due
+		}
+		// Once at work it does not stop for a short wait, since waking takes longer.
+		if early := due - now; early > 0 && (sent == 0 || early > load(&p.grace)/2) {
+			return due
+		}
+		now = s.send(p, now)
 	}
-	refreshed := time.Duration(atomic.LoadInt64(&p.refreshed))
-	due := refreshed + p.interval + p.grace
-	if p.lastOwn > refreshed {
-		due = p.lastOwn + p.interval // the worker is away, so take over its pace
-	}
-	if now < due {
-		return due
-	}
-	if p.written-atomic.LoadUint64(&p.read) < MaxUnread {
-		_, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(p.Socket), uintptr(unsafe.Pointer(&p.frame)), uintptr(p.length), unix.MSG_DONTWAIT, 0, 0)
-		p.calls[p.written%MaxUnread] = Call{now, s.now(), errno}
-		atomic.StoreUint64(&p.written, p.written+1)
-		p.lastOwn = now
-	}
-	return now + max(p.interval, minLook)
 }
+
+// mostUrgent returns the post that is due first, or none if it is only time to look.
+//
+//go:nosplit
+func (s *Sentry) mostUrgent(now time.Duration) (first *Post, firstDue time.Duration) {
+	firstDue = math.MaxInt64
+	look := firstDue
+	for _, p := range s.Posts {
+		if atomic.LoadInt32(&p.allowed) == 0 || now >= load(&p.until) {
+			look = min(look, max(load(&p.nextLook), now+minLook))
+		} else if due := p.due(); due < firstDue {
+			first, firstDue = p, due
+		}
+	}
+	if look < firstDue {
+		return nil, look
+	}
+	return first, firstDue
+}
+
+//go:nosplit
+func (p *Post) due() time.Duration {
+	refreshed, interval, grace := load(&p.refreshed), load(&p.interval), load(&p.grace)
+	if p.lastOwn > refreshed {
+		// Slower than the worker, which may be waiting for a thread on this core.
+		return p.lastOwn + max(interval+grace/2, minLook)
+	}
+	return refreshed + interval + grace
+}
+
+// send returns the time after it.
+//
+//go:nosplit
+func (s *Sentry) send(p *Post, now time.Duration) time.Duration {
+	p.lastOwn = now
+	atomic.StoreInt32(&p.inUse, 1)
+	if atomic.LoadInt32(&p.allowed) != 0 && now < load(&p.until) && p.written-atomic.LoadUint64(&p.read) < MaxUnread {
+		_, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(p.Socket), uintptr(unsafe.Pointer(&p.frame)), uintptr(p.length), unix.MSG_DONTWAIT, 0, 0)
+		now = s.now()
+		p.calls[p.written%MaxUnread] = Call{p.lastOwn, now, errno}
+		atomic.StoreUint64(&p.written, p.written+1)
+	}
+	atomic.StoreInt32(&p.inUse, 0)
+	return now
+}
+
+//go:nosplit
+func load(d *int64) time.Duration { return time.Duration(atomic.LoadInt64(d)) }
 
 //go:nosplit
 func (s *Sentry) now() time.Duration { return time.Duration(nanotime() - s.base) }
