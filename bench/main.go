@@ -37,7 +37,7 @@ type suite struct {
 var suites = []suite{
 	pacingSuite, holdSuite, dutySuite, floodSuite, respondSuite, costSuite, serviceSuite, analyzeSuite,
 	sinkSuite, etsSuite, tapSuite, switchSuite, hostsSuite,
-	verifySuite, faultsSuite, busyVerifySuite, reactSuite, windowsSuite, scaleSuite, minuteSuite, soakSuite, pfcGenSuite,
+	verifySuite, faultsSuite, busyVerifySuite, stalledVerifySuite, reactSuite, windowsSuite, scaleSuite, minuteSuite, soakSuite, pfcGenSuite,
 }
 
 // bench is what a round works with.
@@ -67,6 +67,8 @@ func run(ctx context.Context) (status int, err error) {
 	soakFor := flag.Duration("soak", 30*time.Minute, "how long the soak lasts")
 	if flag.Parse(); flag.NArg() == 4 && flag.Arg(0) == "bare" {
 		return 0, bare(flag.Arg(1), flag.Arg(2), flag.Arg(3))
+	} else if flag.Arg(0) == "thief" {
+		return 0, thief()
 	}
 	chosen, err := choose(flag.Args())
 	if err != nil {

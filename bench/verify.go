@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"runtime"
 	"strings"
 
 	"github.com/pfcd/pfcd/internal/bridge"
@@ -14,32 +14,31 @@ import (
 
 const (
 	wholeRun   = "verify --lab"
-	busyRun    = "with a busy loop on every core"
 	faultsRow  = "pairs of case and fault"
-	busyLoopOn = "taskset -c %d sha256sum /dev/zero"
+	busyRun    = "with a busy loop on every core"
+	stalledRun = "with every core taken away at random"
 )
 
 var verifySuite = suite{
-	name: "verify",
-	round: func(b *bench) error {
-		r, err := b.verify("")
-		if err != nil {
-			return err
-		}
-		b.addVerdicts(wholeRun, r)
-		for _, o := range r.Cases {
-			if o.Result != report.Pass {
-				fmt.Printf("%s: %s: %s\n", o.Name, o.Result, o.Reason)
-			}
-		}
-		b.add(wholeRun+": seconds", r.Seconds)
-		return nil
-	},
+	name:  "verify",
+	round: func(b *bench) error { return b.verifyAll(wholeRun) },
 	judge: func(r *results) {
 		r.never(wholeRun + ": fail")
 		r.atMost(wholeRun+": inconclusive", 0)
 		r.atMost(wholeRun+": seconds", 180)
 	},
+}
+
+var busyVerifySuite = suite{
+	name:  "verify-busy",
+	round: func(b *bench) error { return b.whileBusy(func() error { return b.verifyAll(busyRun) }) },
+	judge: func(r *results) { r.never(busyRun + ": fail") },
+}
+
+var stalledVerifySuite = suite{
+	name: "verify-stalled", onRequest: true,
+	round: func(b *bench) error { return b.whileStalled(func() error { return b.verifyAll(stalledRun) }) },
+	judge: func(r *results) { r.never(stalledRun + ": fail") },
 }
 
 var faultsSuite = suite{
@@ -57,11 +56,8 @@ var faultsSuite = suite{
 			if err != nil {
 				return err
 			}
-			for _, o := range r.Cases {
-				if total.Cases = append(total.Cases, o); o.Result != report.Fail {
-					fmt.Printf("%s with %s: %s: %s\n", o.Name, fault, o.Result, o.Reason)
-				}
-			}
+			printOthers(r, report.Fail)
+			total.Cases = append(total.Cases, r.Cases...)
 		}
 		b.addVerdicts(faultsRow, total)
 		return nil
@@ -72,30 +68,23 @@ var faultsSuite = suite{
 	},
 }
 
-var busyVerifySuite = suite{
-	name: "verify-busy",
-	round: func(b *bench) error {
-		return b.whileBusy(func() error {
-			r, err := b.verify("")
-			if err == nil {
-				b.addVerdicts(busyRun, r)
-			}
-			return err
-		})
-	},
-	judge: func(r *results) { r.never(busyRun + ": fail") },
+func (b *bench) verifyAll(run string) error {
+	r, err := b.verify("")
+	if err == nil {
+		printOthers(r, report.Pass)
+		b.addVerdicts(run, r)
+		b.add(run+": seconds", r.Seconds)
+	}
+	return err
 }
 
-// whileBusy runs f beside a program on each core that never sleeps.
-func (b *bench) whileBusy(f func() error) error {
-	for cpu := range runtime.NumCPU() {
-		loop, err := b.start(busyLoopOn, cpu)
-		if err != nil {
-			return err
+// printOthers names the cases that did not have the expected result.
+func printOthers(r *verify.Result, expected string) {
+	for _, o := range r.Cases {
+		if o.Result != expected {
+			fmt.Printf("%s (fault: %s): %s: %s\n", o.Name, cmp.Or(r.Fault, "none"), o.Result, o.Reason)
 		}
-		defer func() { loop.cancel(); _ = loop.Wait() }()
 	}
-	return f()
 }
 
 // verify runs in a user namespace, and so with the rights of an ordinary user.

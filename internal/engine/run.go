@@ -132,14 +132,6 @@ func (r *Run) Stuck() (stuck bool) {
 	return stuck || slices.ContainsFunc(r.crew.guards, func(g *guard) bool { return g.sentry.Stuck() })
 }
 
-// TakeLongestStall returns the most that a worker has been late since the last call.
-func (r *Run) TakeLongestStall() (longest time.Duration) {
-	for _, w := range r.crew.workers {
-		longest = max(longest, time.Duration(w.longestStall.Swap(0)))
-	}
-	return longest
-}
-
 // Stop ends the job early, with XON for what it holds.
 func (r *Run) Stop() { r.stop() }
 

@@ -156,7 +156,7 @@ func (s *station) nextData(now time.Duration) (arrived time.Duration, ok bool) {
 	for s.data.Next(&s.packet) {
 		if arrived = s.wall.Monotonic(s.packet.Time); arrived >= s.start {
 			s.tally.stale = true
-			s.worker.late(now - arrived)
+			s.worker.stalls.late(arrived, now)
 			if s.mayPoll {
 				s.pollUntil = max(s.pollUntil, now+pollAfterFrame)
 			}

@@ -115,7 +115,7 @@ func (t *switchTask) readControl(now time.Duration) (read, emptied bool) {
 			return i > 0, true
 		}
 		arrived := t.wall.Monotonic(t.packet.Time)
-		t.worker.late(now - max(arrived, t.start))
+		t.worker.stalls.late(max(arrived, t.start), now)
 		t.bridge.Receive(t.port, t.packet.Data, arrived, now)
 	}
 	return true, false

@@ -29,14 +29,9 @@ type worker struct {
 	lanes []*lane
 	// onPollError lets tasks clear the errors of the sockets that they watch.
 	onPollError []func()
-	// longestStall is the most that the worker has been late.
-	longestStall atomic.Int64
-}
-
-func (w *worker) late(by time.Duration) {
-	if int64(by) > w.longestStall.Load() {
-		w.longestStall.Store(int64(by))
-	}
+	stalls      stallMeter
+	// called is cleared by the end of the next pass over the lanes.
+	called, done atomic.Bool
 }
 
 // watchedRing is a ring whose frames wake a worker.
@@ -52,6 +47,7 @@ func (w *worker) wakeOn(r watchedRing) {
 
 // work returns when every task is done.
 func (w *worker) work(start time.Duration) {
+	defer w.done.Store(true)
 	active := slices.Clone(w.lanes)
 	// On a panic too, so that no pause is left behind.
 	defer func() {
@@ -64,10 +60,10 @@ func (w *worker) work(start time.Duration) {
 	}
 	// A stall shows as a step that comes long after it was due, or that takes long.
 	for due := start; ; {
-		wake, stopping := pacer.Never, w.stopping.Load()
+		wake, stopping, called := pacer.Never, w.stopping.Load(), w.called.Load()
 		for i := 0; i < len(active); {
 			l, now := active[i], timing.Now()
-			w.late(now - due)
+			w.stalls.late(due, now)
 			if due = now; stopping {
 				l.task.stop(now)
 			}
@@ -85,7 +81,9 @@ func (w *worker) work(start time.Duration) {
 			return
 		}
 		now := timing.Now()
-		w.late(now - due)
+		if w.stalls.late(due, now); called {
+			w.called.Store(false)
+		}
 		if due = max(wake, now); w.thread.Wait(wake) {
 			for _, clearError := range w.onPollError {
 				clearError()

@@ -97,15 +97,15 @@ func (r *reference) stop() {
 	r.runs = nil
 }
 
-// trouble returns the switch's longest stall since the last call, and its rings' drops so far.
-func (r *reference) trouble() (stall time.Duration, drops uint64) {
+// trouble returns the switch's stalls since the last call, and its rings' drops so far.
+func (r *reference) trouble() (stalls engine.Stalls, drops uint64) {
 	for _, run := range r.runs {
-		stall = max(stall, run.TakeLongestStall())
+		stalls.Add(run.TakeStalls())
 		for _, port := range run.Snapshot().Ports {
 			drops += port.DataDrops + port.ControlDrops
 		}
 	}
-	return stall, drops
+	return stalls, drops
 }
 
 // counter returns the switch's own count of PFC frames on its last port.

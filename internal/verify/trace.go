@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/engine"
 	"github.com/pfcd/pfcd/internal/event"
 	"github.com/pfcd/pfcd/ledger"
 )
@@ -78,8 +79,8 @@ func (f Frames) LongestGap(s Span) (longest Span) {
 type Trace struct {
 	Trial
 	device *Device
-	// Stall is the longest that any thread of pfcd was late.
-	Stall time.Duration
+	// Stalls are those of all of pfcd's threads.
+	Stalls engine.Stalls
 	// Runs is how often the trial had to be run.
 	Runs int
 	// Sent and Got hold the frames of each flow, as they left and came back.
@@ -188,18 +189,17 @@ func (t *Trace) Latency(flow int) (mean, jitter time.Duration) {
 	return mean / max(count, 1), jitter / max(count-1, 1)
 }
 
-// Offered reports whether every flow was sent, in a span, nearly as fast as its
-// rate and the device's pauses allowed.
-func (t *Trace) Offered(s Span) bool {
-	const enough = 0.9
+// Shortfall returns the most that a flow was sent slower, in a span, than its rate and
+// the device's pauses allowed, in percent.
+func (t *Trace) Shortfall(s Span) (percent float64) {
 	for i, f := range t.Flows {
-		open := 1 - s.Percent(t.Pushback(i))/100
+		allowed := (1 - s.Percent(t.Pushback(i))/100) * f.Share * float64(t.device.Rate())
 		slack := float64(8*(max(f.Burst, f.Size)+frame.Overhead)) / s.Length().Seconds()
-		if t.Sent[i].Rate(s)+slack < enough*open*f.Share*float64(t.device.Rate()) {
-			return false
+		if sent := t.Sent[i].Rate(s) + slack; sent < allowed {
+			percent = max(percent, 100*(1-sent/allowed))
 		}
 	}
-	return true
+	return percent
 }
 
 // Median returns the middle of what a measure gives for each item, so that a few

@@ -8,12 +8,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/engine"
-	"github.com/pfcd/pfcd/internal/event"
 	"github.com/pfcd/pfcd/internal/spec"
 	"github.com/pfcd/pfcd/internal/value"
 	"github.com/pfcd/pfcd/pacer"
@@ -24,10 +22,6 @@ const (
 	StandardSize = 1500
 	// startLead lets every job get ready for the common start.
 	startLead = 30 * time.Millisecond
-	// A trial ends once its lossless frames are back, or none has come for drainQuiet.
-	drainQuiet, drainLimit = 100 * time.Millisecond, 3 * time.Second
-	// maxEvents bounds the memory of one port's trace.
-	maxEvents = 4 << 20
 	// catchUp is how many frames a late sender may make up for.
 	catchUp = 16
 )
@@ -112,32 +106,6 @@ func (r *rig) jobs(trial *Trial, capture string) ([]*spec.Job, error) {
 	return jobs, nil
 }
 
-// recording collects a trial's frames. Each port's come from one goroutine at a time.
-type recording struct {
-	trial  *Trial
-	device *Device
-	events [][]event.Event
-	// missing counts the lossless frames that have left and not come back.
-	missing atomic.Int64
-	full    atomic.Bool
-}
-
-func (rec *recording) observe(name string, e event.Event) {
-	port := slices.IndexFunc(rec.device.Ports, func(p Port) bool { return p.Interface == name })
-	if len(rec.events[port]) == maxEvents {
-		rec.full.Store(true)
-		return
-	}
-	rec.events[port] = append(rec.events[port], e)
-	if flows := rec.trial.Flows; e.IsProbe && int(e.Flow) < len(flows) && rec.device.Lossless.Has(flows[e.Flow].Priority) {
-		if e.Outgoing {
-			rec.missing.Add(1)
-		} else if flows[e.Flow].To == port {
-			rec.missing.Add(-1)
-		}
-	}
-}
-
 // run returns a trial's trace, and what keeps it from being a fair one, if anything.
 func (r *rig) run(ctx context.Context, trial Trial, capture string) (trace *Trace, doubt string, err error) {
 	for i := range trial.Flows {
@@ -147,7 +115,7 @@ func (r *rig) run(ctx context.Context, trial Trial, capture string) (trace *Trac
 	if err != nil {
 		return nil, "", err
 	}
-	rec := &recording{trial: &trial, device: r.device, events: make([][]event.Event, len(r.device.Ports))}
+	rec := newRecording(&trial, r.device)
 	runs, err := r.prepare(ctx, jobs, rec.observe)
 	if err != nil {
 		return nil, "", err
@@ -166,7 +134,7 @@ func (r *rig) run(ctx context.Context, trial Trial, capture string) (trace *Trac
 		run.Begin(r.engine.Log())
 	}
 	if pause(ctx, time.Until(start)+trial.Length) {
-		rec.drain(ctx, runs)
+		rec.drain(ctx, runs[0], runs[1:])
 	}
 	stopAll(runs)
 	if ctx.Err() != nil {
@@ -178,7 +146,8 @@ func (r *rig) run(ctx context.Context, trial Trial, capture string) (trace *Trac
 		if err := run.Snapshot().Err; err != nil {
 			return nil, "", err
 		}
-		trace.Stall, doubts = max(trace.Stall, run.TakeLongestStall()), append(doubts, ownFaults(run)...)
+		trace.Stalls.Add(run.TakeStalls())
+		doubts = append(doubts, ownFaults(run)...)
 		for _, port := range run.Snapshot().Ports {
 			for _, line := range port.Advice {
 				if line = port.Name + ": " + line; !slices.Contains(r.advice, line) {
@@ -194,9 +163,9 @@ func (r *rig) run(ctx context.Context, trial Trial, capture string) (trace *Trac
 		doubts = append(doubts, "there were too many frames to keep; lower host-rate")
 	}
 	if r.reference != nil {
-		stall, drops := r.reference.trouble()
-		if trace.Stall = max(trace.Stall, stall); stall > labStallLimit || drops > dropsBefore {
-			doubts = append(doubts, "the reference switch itself stalled for "+value.FormatSeconds(stall.Seconds()))
+		stalls, drops := r.reference.trouble()
+		if trace.Stalls.Add(stalls); stalls.Longest > labStallLimit || drops > dropsBefore {
+			doubts = append(doubts, "the reference switch itself stalled for "+value.FormatSeconds(stalls.Longest.Seconds()))
 		}
 	}
 	return trace, strings.Join(append(doubts, trace.overshoots()...), "; "), nil
@@ -207,7 +176,11 @@ func (r *rig) prepare(ctx context.Context, jobs []*spec.Job, observer engine.Obs
 	var preparing sync.WaitGroup
 	for i, job := range jobs {
 		preparing.Go(func() {
-			runs[i], errs[i] = r.engine.Prepare(ctx, job, map[bool]engine.Observer{true: observer}[i == 0])
+			if job.Command == spec.CommandWatch {
+				runs[i], errs[i] = r.engine.Prepare(ctx, job, observer)
+			} else {
+				runs[i], errs[i] = r.engine.Prepare(ctx, job, nil)
+			}
 		})
 	}
 	preparing.Wait()
@@ -218,25 +191,6 @@ func (r *rig) prepare(ctx context.Context, jobs []*spec.Job, observer engine.Obs
 		}
 	}
 	return runs, err
-}
-
-// drain waits for the jobs that act to end, and for what the device still holds.
-func (rec *recording) drain(ctx context.Context, runs []*engine.Run) {
-	for _, run := range runs[1:] {
-		select {
-		case <-run.Done():
-		case <-ctx.Done():
-		}
-	}
-	began := time.Now()
-	for last, since := int64(-1), began; time.Since(since) < drainQuiet && time.Since(began) < drainLimit && pause(ctx, 10*time.Millisecond); {
-		runs[0].Snapshot() // which reads the rings
-		if missing := rec.missing.Load(); missing <= 0 || rec.device.End {
-			return
-		} else if missing != last {
-			last, since = missing, time.Now()
-		}
-	}
 }
 
 // ownFaults tells where one of the rig's jobs fell short.

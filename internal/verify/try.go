@@ -20,6 +20,7 @@ import (
 const (
 	// trialTries bounds the runs of a trial that pfcd itself has spoilt.
 	trialTries     = 4
+	partTries      = 3
 	commandTimeout = 30 * time.Second
 )
 
@@ -93,6 +94,18 @@ func (t *Try) Run(trial Trial, proofs ...func(*Trace) string) *Trace {
 			return trace
 		}
 		t.Require(tries < trialTries, "%s", doubt)
+	}
+}
+
+// Settle runs a part of a case, again while this host's delays leave it undecided and
+// nothing in it has failed. A case of many parts would otherwise need them all
+// undisturbed in one try.
+func (t *Try) Settle(part func()) {
+	for tries, before := 1, len(t.checks); ; tries, t.checks = tries+1, t.checks[:before] {
+		part()
+		if result, _ := judge(t.checks[before:], ""); result != report.Inconclusive || tries == partTries {
+			return
+		}
 	}
 }
 

@@ -57,7 +57,7 @@ func expectWrites(t *verify.Try, size int) {
 		paused := verify.Median(spans, pausedPercent(trace, flow))
 		t.Expect(t.Ports[flow].Interface+" is paused", "for part of the time", percent(paused), paused > 0)
 	}
-	expectPercent(t, "the first one's part of the writes", spans, 50, 2.5*t.Share, func(s verify.Span) float64 {
+	expectPercent(t, trace, "the first one's part of the writes", spans, 50, 2.5*t.Share, func(s verify.Span) float64 {
 		return 100 * linkPercent(t, trace, 0)(s) / max(linkPercent(t, trace, 0, 1)(s), 1e-9)
 	})
 }

@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/bridge"
+	"github.com/pfcd/pfcd/internal/engine"
 	"github.com/pfcd/pfcd/internal/lab/labtest"
 	"github.com/pfcd/pfcd/internal/report"
 	"github.com/pfcd/pfcd/internal/verify"
@@ -68,6 +70,16 @@ func TestTheTableOfFaults(t *testing.T) {
 	}
 	if decided < len(all)/2 {
 		t.Errorf("only %d of %d runs came to a verdict", decided, 2*len(all))
+	}
+}
+
+func TestOnlyWhatThisHostCannotExplainIsSurelyOff(t *testing.T) {
+	spans := verify.Span{To: time.Second}.Slices(100 * ms)
+	eightPoints := func(verify.Span) float64 { return 8 }
+	for stalled, want := range map[time.Duration]bool{70 * ms: true, 90 * ms: false} {
+		if got := surelyBeyond(&verify.Trace{Stalls: engine.Stalls{Longest: ms, Total: stalled}}, spans, eightPoints); got != want {
+			t.Errorf("8 %% of a second off, after stalls of %s: %t", stalled, got)
+		}
 	}
 }
 

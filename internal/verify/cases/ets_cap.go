@@ -18,7 +18,7 @@ var _ = add(verify.Case{
 		limit, slice := t.Caps[0], 4*sliceFor(t.Device, verify.StandardSize)
 		flow := verify.Flow{To: t.Target(), Priority: slices.Collect(limit.Priorities.All())[0], Share: 1}
 		trace := t.Run(verify.Trial{Flows: []verify.Flow{flow}, Length: lead + 5*slice}, congested(slice))
-		expectPercent(t, "priority "+flow.Priority.String(), steady(trace, slice), 100*float64(limit.RateAt(t.Speed))/float64(t.Speed), t.Share/2, linkPercent(t, trace, 0))
+		expectPercent(t, trace, "priority "+flow.Priority.String(), steady(trace, slice), 100*float64(limit.RateAt(t.Speed))/float64(t.Speed), t.Share/2, linkPercent(t, trace, 0))
 	},
 })
 

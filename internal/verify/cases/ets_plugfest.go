@@ -18,12 +18,12 @@ var _ = add(verify.Case{
 	Run: func(t *verify.Try) {
 		pair := losslessAndLossy(t.Device)
 		trace, spans := expectSharing(t, pair[:1], verify.StandardSize)
-		expectPercent(t, "alone, it is paused", spans, 0, t.Share, pausedPercent(trace, 0))
+		expectPercent(t, trace, "alone, it is paused", spans, 0, t.Share, pausedPercent(trace, 0))
 
 		trace, spans = expectSharing(t, pair, verify.StandardSize)
 		flow := slices.IndexFunc(trace.Flows, func(f verify.Flow) bool { return f.Priority == pair[0] })
 		// Its buffer is fuller at some moments than at others, so this is less exact than the share.
-		expectPercent(t, "beside the flood, it is paused", spans, 100-fairParts(t.Device, trace.Flows)[pair[0]], 2*t.Share+1, pausedPercent(trace, flow))
+		expectPercent(t, trace, "beside the flood, it is paused", spans, 100-fairParts(t.Device, trace.Flows)[pair[0]], 2*t.Share+1, pausedPercent(trace, flow))
 		expectIntact(t, trace, flow)
 	},
 })

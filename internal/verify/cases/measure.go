@@ -23,7 +23,7 @@ func expectStop(t *verify.Try, trace *verify.Trace, flow int, pauses []verify.Sp
 		if late += n; n > stragglers {
 			failed++
 		}
-		if len(trace.Got[flow].In(verify.Span{From: s.From + t.Reaction + trace.Stall, To: s.To})) > stragglers {
+		if len(trace.Got[flow].In(verify.Span{From: s.From + t.Reaction + trace.Stalls.Longest, To: s.To})) > stragglers {
 			surely++
 		}
 	}
@@ -40,7 +40,13 @@ func expectFlow(t *verify.Try, trace *verify.Trace, flow int, spans []verify.Spa
 	got := trace.Got[flow]
 	kept := verify.Median(spans, func(s verify.Span) float64 { return 100 * got.Rate(s) / got.Rate(before) })
 	t.Judge(fmt.Sprintf("priority %s %s", trace.Flows[flow].Priority, when), "its rate goes on", percent(kept)+" of its rate",
-		kept >= 60, kept < 20 && trace.Stall < spans[0].Length()/2)
+		kept >= 60, kept < 20 && medianDelay(trace, len(spans)) < spans[0].Length()/2)
+}
+
+// medianDelay bounds what stalls can have added to the median of so many times. That
+// takes a stall, or several, in half of them.
+func medianDelay(trace *verify.Trace, count int) time.Duration {
+	return max(trace.Stalls.Longest, trace.Stalls.Total/time.Duration((count+1)/2))
 }
 
 // resumed returns how long after a time a flow's frames came again.
@@ -60,7 +66,7 @@ func expectLength(t *verify.Try, trace *verify.Trace, what string, pauses []veri
 	asked = verify.Median(pauses, verify.Span.Length)
 	off := verify.Median(pauses, func(s verify.Span) time.Duration { return resumed(t, trace, 0, s) - s.Length() })
 	tolerance := t.Timing + asked/50
-	t.Judge(what, seconds(asked)+" ± "+seconds(tolerance), seconds(asked+off), off.Abs() <= tolerance, off < -tolerance-t.Reaction || off > tolerance+trace.Stall)
+	t.Judge(what, seconds(asked)+" ± "+seconds(tolerance), seconds(asked+off), off.Abs() <= tolerance, off < -tolerance-t.Reaction || off > tolerance+medianDelay(trace, len(pauses)))
 	return asked, asked + off
 }
 
@@ -73,10 +79,11 @@ func expectIntact(t *verify.Try, trace *verify.Trace, flow int) {
 }
 
 // steady returns the slices of a trial, after its lead, in which this host
-// offered all that it should.
+// offered nearly all that it should.
 func steady(trace *verify.Trace, slice time.Duration) (good []verify.Span) {
+	const maxShortfall = 10
 	for _, s := range (verify.Span{From: lead, To: trace.Length}).Slices(slice) {
-		if trace.Offered(s) {
+		if trace.Shortfall(s) <= maxShortfall {
 			good = append(good, s)
 		}
 	}
@@ -90,17 +97,24 @@ func congested(slice time.Duration) func(*verify.Trace) string {
 	}
 }
 
-// expectPercent judges a measure by its median over some slices. It is surely off
-// only if nearly every slice says so.
-func expectPercent(t *verify.Try, what string, slices []verify.Span, want, tolerance float64, measure func(verify.Span) float64) float64 {
-	got, off := verify.Median(slices, measure), 0
+// expectPercent judges a measure by its median over some slices.
+func expectPercent(t *verify.Try, trace *verify.Trace, what string, slices []verify.Span, want, tolerance float64, measure func(verify.Span) float64) float64 {
+	got := verify.Median(slices, measure)
+	t.Judge(what, fmt.Sprintf("%s ± %g", percent(want), tolerance), percent(got), math.Abs(got-want) <= tolerance,
+		surelyBeyond(trace, slices, func(s verify.Span) float64 { return math.Copysign(1, got-want)*(measure(s)-want) - tolerance }))
+	return got
+}
+
+// surelyBeyond reports whether nearly every slice is beyond a limit, by more points than
+// the load that this host left out, and by more time than it stalled.
+func surelyBeyond(trace *verify.Trace, slices []verify.Span, excess func(verify.Span) float64) bool {
+	beyond, unexplained := 0, 0.0
 	for _, s := range slices {
-		if v := measure(s); math.Abs(v-want) > tolerance && (v < want) == (got < want) {
-			off++
+		if points := excess(s) - trace.Shortfall(s); points > 0 {
+			beyond, unexplained = beyond+1, unexplained+points/100*s.Length().Seconds()
 		}
 	}
-	t.Judge(what, fmt.Sprintf("%s ± %g", percent(want), tolerance), percent(got), math.Abs(got-want) <= tolerance, 10*off >= 9*len(slices))
-	return got
+	return 10*beyond >= 9*len(slices) && unexplained > trace.Stalls.Total.Seconds()
 }
 
 // linkPercent returns the measure of what part of the link some flows got.

@@ -94,14 +94,14 @@ func expectSharing(t *verify.Try, priorities []frame.Priority, size int) (*verif
 			}
 		}
 		latency, jitter := trace.Latency(own[len(own)-1])
-		expectPercent(t, fmt.Sprintf("%s (latency %s, jitter %s)", what, seconds(latency), seconds(jitter)), slices, parts[p], t.Share, measure)
+		expectPercent(t, trace, fmt.Sprintf("%s (latency %s, jitter %s)", what, seconds(latency), seconds(jitter)), slices, parts[p], t.Share, measure)
 	}
 	return trace, slices
 }
 
 func expectEachAlone(t *verify.Try, size int) {
 	for _, p := range t.Sharers(false) {
-		expectSharing(t, []frame.Priority{p}, size)
+		t.Settle(func() { expectSharing(t, []frame.Priority{p}, size) })
 	}
 }
 
@@ -117,12 +117,12 @@ func expectEveryCombination(t *verify.Try, size int) {
 			}
 		}
 		if len(chosen) > 1 {
-			expectSharing(t, chosen, size)
+			t.Settle(func() { expectSharing(t, chosen, size) })
 		}
 	}
 }
 
 func expectStrictFirst(t *verify.Try, size int) {
 	sharers := t.Sharers(false)
-	expectSharing(t, append(sharers[:min(len(sharers), 3)], t.Sharers(true)[0]), size)
+	t.Settle(func() { expectSharing(t, append(sharers[:min(len(sharers), 3)], t.Sharers(true)[0]), size) })
 }

@@ -23,7 +23,7 @@ func storm(d *verify.Device, flows []verify.Flow, ports ...int) verify.Trial {
 func expectTime(t *verify.Try, trace *verify.Trace, what string, took, due time.Duration) bool {
 	low, high := due-t.Timing, due+t.Poll+t.Timing
 	good := low <= took && took <= high
-	t.Judge(what, seconds(due)+" to "+seconds(due+t.Poll), seconds(took), good, took < low-trace.Stall || took > high+2*trace.Stall)
+	t.Judge(what, seconds(due)+" to "+seconds(due+t.Poll), seconds(took), good, took < low-trace.Stalls.Longest || took > high+2*trace.Stalls.Longest)
 	return good
 }
 
@@ -43,7 +43,7 @@ func expectDetected(t *verify.Try, trace *verify.Trace, flow int) bool {
 		return false
 	}
 	lost, _ := trace.Loss(flow)
-	t.Require(stood.Length() > trace.Stall+t.Reaction || lost > 0, "the storm never backed up to the sender, so the watchdog cannot be timed")
+	t.Require(stood.Length() > trace.Stalls.Longest+t.Reaction || lost > 0, "the storm never backed up to the sender, so the watchdog cannot be timed")
 	return expectTime(t, trace, what, stood.To-held[0].From, t.Watchdog.Detect)
 }
 

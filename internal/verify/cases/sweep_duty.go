@@ -29,18 +29,21 @@ var _ = add(verify.Case{
 
 // throughputUnder repeats a cycle of pauses, and sets the throughput against the
 // time that they really left.
-func throughputUnder(t *verify.Try, what string, x float64, cycle ...pacer.Step) verify.Point {
+func throughputUnder(t *verify.Try, what string, x float64, cycle ...pacer.Step) (point verify.Point) {
 	const slice = 80 * ms
 	flows := []verify.Flow{{To: t.Target(), Priority: t.First(), Share: 1}}
 	trial := pausing(t.Device, flows, repeat(int(7*slice/lengthOf(cycle)), cycle...))
 	trial.Length -= lead - ms
-	trace := t.Run(trial, flowed, congested(slice))
-	held, spans := trace.Held(t.First()), steady(trace, slice)
-	want := verify.Median(spans, func(s verify.Span) float64 { return 100 - s.Percent(held) })
 	// Each pause may begin and end one frame off.
 	tolerance := t.Share + math.Ceil(100*t.Speed.WireTime(verify.StandardSize).Seconds()/lengthOf(cycle).Seconds())
-	got := expectPercent(t, what, spans, want, tolerance, func(s verify.Span) float64 {
-		return linkPercent(t, trace, 0)(s) - (100 - s.Percent(held)) + want
+	t.Settle(func() {
+		trace := t.Run(trial, flowed, congested(slice))
+		held, spans := trace.Held(t.First()), steady(trace, slice)
+		want := verify.Median(spans, func(s verify.Span) float64 { return 100 - s.Percent(held) })
+		got := expectPercent(t, trace, what, spans, want, tolerance, func(s verify.Span) float64 {
+			return linkPercent(t, trace, 0)(s) - (100 - s.Percent(held)) + want
+		})
+		point = verify.Point{X: x, Expected: want, Measured: got}
 	})
-	return verify.Point{X: x, Expected: want, Measured: got}
+	return point
 }

@@ -37,7 +37,7 @@ var _ = add(verify.Case{
 			if kept := max(trace.Overshoot(0)-lost*verify.StandardSize, 0); lost == 0 {
 				safe = max(safe, kept)
 			} else {
-				safe, unsafe, stall = max(safe, kept), min(unsafe, kept+verify.StandardSize), max(stall, trace.Stall)
+				safe, unsafe, stall = max(safe, kept), min(unsafe, kept+verify.StandardSize), max(stall, trace.Stalls.Longest)
 			}
 			excess := max(trace.Overshoot(0)-t.Headroom, 0) / verify.StandardSize
 			chart.Points = append(chart.Points, verify.Point{X: 1e3 * delay.Seconds(), Expected: float64(excess), Measured: float64(lost)})

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/pfcd/pfcd/internal/timing"
+)
+
+// whileBusy runs f beside a program on each core that never sleeps.
+func (b *bench) whileBusy(f func() error) error { return b.onEveryCore("sha256sum /dev/zero", f) }
+
+// whileStalled runs f as on a crowded hypervisor.
+func (b *bench) whileStalled(f func() error) error {
+	if !timing.CanRealtime() {
+		return errors.New("taking cores away needs CAP_SYS_NICE")
+	}
+	return b.onEveryCore("env GODEBUG=asyncpreemptoff=1 "+b.self+" thief", f)
+}
+
+func (b *bench) onEveryCore(command string, f func() error) error {
+	for _, cpu := range timing.AllowedCPUs() {
+		p, err := b.start("taskset -c %d %s", cpu, command)
+		if err != nil {
+			return err
+		}
+		defer func() { p.cancel(); _ = p.Wait() }()
+	}
+	return f()
+}
+
+// thief, run as "bench thief", takes its core from all others for 3 ms at a time on
+// average, and for a third of the time.
+func thief() error {
+	const meanTheft, meanRest = 3 * time.Millisecond, 6 * time.Millisecond
+	runtime.LockOSThread()
+	fifo := unix.SchedAttr{Size: unix.SizeofSchedAttr, Policy: unix.SCHED_FIFO, Priority: 99, Flags: unix.SCHED_FLAG_RESET_ON_FORK}
+	if err := unix.SchedSetAttr(0, &fifo, 0); err != nil {
+		return os.NewSyscallError("sched_setattr", err)
+	}
+	for began := time.Now(); time.Since(began) < processLimit; {
+		for until := time.Now().Add(time.Duration(rand.ExpFloat64() * float64(meanTheft))); time.Now().Before(until); {
+		}
+		rest := unix.NsecToTimespec(int64(rand.ExpFloat64() * float64(meanRest)))
+		// A call that Go knows of could wait for one of its threads, which this one keeps off the core.
+		_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&rest)), 0, 0)
+	}
+	return nil
+}

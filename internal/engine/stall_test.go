@@ -1,0 +1,17 @@
+package engine
+
+import (
+	"testing"
+	"time"
+)
+
+func TestAStallCountsOnceHoweverManyFramesWaited(t *testing.T) {
+	const ms = time.Millisecond
+	var m stallMeter
+	for _, span := range [][2]time.Duration{{10 * ms, 14 * ms}, {8 * ms, 14 * ms}, {12 * ms, 15 * ms}, {20 * ms, 20*ms + minStall/2}, {30 * ms, 32 * ms}} {
+		m.late(span[0], span[1])
+	}
+	if got, want := m.take(), (Stalls{Longest: 6 * ms, Total: 9 * ms}); got != want || m.take() != (Stalls{}) {
+		t.Errorf("got %+v, want %+v once", got, want)
+	}
+}
