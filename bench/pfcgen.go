@@ -1,19 +1,14 @@
 package main
 
 import (
-	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/pfcd/pfcd/ring"
 )
 
 const (
@@ -150,44 +145,4 @@ func awaitMarker(syslog *net.UDPConn, name string) (time.Time, error) {
 			return time.Now(), nil
 		}
 	}
-}
-
-// tapPauses is tap for many ports that carry only PFC. Its rings hold 16 MiB each,
-// which is a storm of 24000 frames a second; those of tap would take 16 GiB.
-func tapPauses(ports []string, load func() error) ([][]seen, error) {
-	var captures []*ring.Capture
-	for _, port := range ports {
-		link, err := net.InterfaceByName(port)
-		if err != nil {
-			return nil, err
-		}
-		capture, err := ring.OpenCapture(ring.CaptureConfig{Blocks: 256, Timeout: blockTimeout, SnapLen: 40})
-		if err != nil {
-			return nil, err
-		}
-		defer capture.Close()
-		if err := capture.Bind(link.Index); err != nil {
-			return nil, err
-		}
-		captures = append(captures, capture)
-	}
-	if err := load(); err != nil {
-		return nil, err
-	}
-	frames, packet := make([][]seen, len(ports)), new(ring.Packet)
-	for i, capture := range captures {
-		for ; ; time.Sleep(blockTimeout / 4) {
-			for capture.Next(packet) {
-				frames[i] = append(frames[i], seen{at: packet.Time, quanta: int32(binary.BigEndian.Uint16(packet.Data[18+2*pausedPriority:]))})
-			}
-			if capture.Drops() > 0 || !capture.Pending() {
-				break
-			}
-		}
-		if drops := capture.Drops(); drops > 0 || len(frames[i]) < 2 {
-			return nil, fmt.Errorf("on %s the judge saw %d frames and dropped %d", ports[i], len(frames[i]), drops)
-		}
-		slices.SortStableFunc(frames[i], func(a, b seen) int { return cmp.Compare(a.at, b.at) })
-	}
-	return frames, nil
 }

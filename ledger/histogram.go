@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -21,6 +22,9 @@ var bounds = func() (b [numBounds]frame.Duration) {
 	}
 	return b
 }()
+
+// Bounds yields the upper edge of each bucket of a [Histogram] but the last, which has none.
+func Bounds() iter.Seq[frame.Duration] { return slices.Values(bounds[:]) }
 
 // Histogram counts durations in buckets that are about a quarter apart, from
 // 100 ns to 1000 s. The zero value is empty, and assignment copies it.

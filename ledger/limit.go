@@ -1,31 +1,12 @@
 package ledger
 
-import "github.com/pfcd/pfcd/frame"
-
-const (
-	// plugfestLimit is what the Ethernet Alliance's plugfest allowed at 10G.
-	plugfestLimit = 1400 * frame.Nanosecond
-	// queueStopTime is what 802.1Qbb allows a queue to stop, at any speed.
-	queueStopTime = 614_400 * frame.Picosecond
+import (
+	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/ieee"
 )
 
-// pauseReactionBits holds the reaction that 802.3 allows after a PAUSE frame,
-// in bit times, from each speed upward. Where sources differ, it holds the
-// longer time, so that no device is blamed in doubt.
-var pauseReactionBits = [...]struct {
-	from frame.Speed
-	bits int64
-}{
-	{800 * frame.Gbps, 1810 * frame.QuantumBits},
-	{400 * frame.Gbps, 905 * frame.QuantumBits},
-	{200 * frame.Gbps, 453 * frame.QuantumBits},
-	{100 * frame.Gbps, 394 * frame.QuantumBits},
-	{50 * frame.Gbps, 147 * frame.QuantumBits},
-	{40 * frame.Gbps, 118 * frame.QuantumBits},
-	{25 * frame.Gbps, 80 * frame.QuantumBits},
-	{10 * frame.Gbps, 67 * frame.QuantumBits},
-	{0, 2 * frame.QuantumBits},
-}
+// plugfestLimit is what the Ethernet Alliance's plugfest allowed at 10G.
+const plugfestLimit = 1400 * frame.Nanosecond
 
 // Config describes the link that a [Ledger] accounts for.
 type Config struct {
@@ -49,12 +30,14 @@ func (c Config) LimitFor(p frame.Priority, size int) frame.Duration {
 	// Below 10G the limit keeps its length in bit times.
 	limit := max(plugfestLimit, c.Speed.BitTime((10 * frame.Gbps).Bits(plugfestLimit)))
 	if p == frame.Link {
-		for _, row := range pauseReactionBits {
-			if c.Speed >= row.from {
-				limit = max(limit, c.Speed.BitTime(row.bits))
-				break
+		// A speed that is not listed has the limit of the next below it.
+		quanta := ieee.PauseLimits[0].Quanta
+		for _, listed := range ieee.PauseLimits {
+			if listed.Speed <= c.Speed {
+				quanta = listed.Quanta
 			}
 		}
+		limit = max(limit, c.Speed.BitTime(quanta*frame.QuantumBits))
 	}
-	return max(limit, queueStopTime+c.Speed.WireTime(size)) + c.RoundTrip
+	return max(limit, ieee.QueueStopTime+c.Speed.WireTime(size)) + c.RoundTrip
 }

@@ -5,6 +5,7 @@ package advice
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/pfcd/pfcd/frame"
@@ -38,6 +39,12 @@ func (f Finding) String() string {
 		return f.Message
 	}
 	return f.Message + " Fix: " + f.Fix
+}
+
+// GrantRights returns the command that lets this program open packet sockets and keep time.
+func GrantRights() string {
+	program, _ := os.Executable() // without /proc, the name will do
+	return "sudo setcap cap_net_raw,cap_sys_nice+ep " + cmp.Or(program, "pfcd")
 }
 
 // Port is a port and its NIC.

@@ -147,12 +147,8 @@ func (a *analysis) result() *Result {
 }
 
 func (a *analysis) warnings() []string {
-	warnings := a.survey.warnings()
-	warn := func(when bool, format string, args ...any) {
-		if when {
-			warnings = append(warnings, fmt.Sprintf(format, args...))
-		}
-	}
+	warnings := value.Sentences(a.survey.warnings())
+	warn := warnings.AddIf
 	warn(len(a.stations) == 0, "The capture has no pause frames. Most NICs consume them and most mirror ports leave them out; a tap shows them.")
 	warn(a.cutControl > 0, "The snap length cut %s short; capture at least 64 bytes of each frame.", value.Count(a.cutControl, "control frame"))
 	warn(a.surplusControl > 0, "More than %d stations sent control frames; %s of the later ones are left out.", MaxStations, value.Count(a.surplusControl, "frame"))

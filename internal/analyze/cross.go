@@ -3,7 +3,6 @@ package analyze
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"time"
 
@@ -214,18 +213,14 @@ func (m *matcher) rows(way int, sign float64) []CrossRow {
 	return rows
 }
 
-func (m *matcher) warnings(c *CrossPort) (warnings []string) {
+func (m *matcher) warnings(c *CrossPort) (warnings value.Sentences) {
 	var atEdges uint64
 	negative := false
 	for _, row := range c.Priorities {
 		atEdges += row.LostAtEdges
 		negative = negative || row.MinLatencySeconds != nil && *row.MinLatencySeconds < 0
 	}
-	warn := func(when bool, format string, args ...any) {
-		if when {
-			warnings = append(warnings, fmt.Sprintf(format, args...))
-		}
-	}
+	warn := warnings.AddIf
 	warn(m.highest == 0, "The two captures have no frame in common.")
 	warn(negative, "Latency is negative: the files are swapped, or their clocks differ. Name the ingress capture first.")
 	warn(atEdges > 0 && m.highest > 0, "%s would have come before the second capture's first frame or after its last, so it may just have missed them.",

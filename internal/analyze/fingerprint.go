@@ -15,7 +15,7 @@ import (
 func fingerprinter(limit int) reducer {
 	seed := maphash.MakeSeed()
 	return func(r *capture.Record, f *seen) bool {
-		if dst := r.Frame.Dst; r.Frame.Type == frame.TypeControl || [5]byte(dst[:]) == [5]byte{0x01, 0x80, 0xc2} && dst[5] < 0x10 {
+		if r.Frame.IsLinkLocal() {
 			return false
 		}
 		f.Marks = r.Frame.Marks()

@@ -13,7 +13,7 @@ import (
 
 const module = "github.com/pfcd/pfcd/"
 
-var purePackages = []string{"frame", "ledger", "pacer", "internal/responder", "internal/bridge", "internal/dcbx", "internal/driver", "internal/event", "internal/sizing"}
+var purePackages = []string{"frame", "ledger", "pacer", "internal/responder", "internal/bridge", "internal/dcbx", "internal/driver", "internal/event", "internal/ieee", "internal/sizing"}
 
 func eachNode(t *testing.T, pkg string, visit func(file string, node ast.Node)) {
 	t.Helper()

@@ -122,14 +122,15 @@ Exit status: 0 done, 1 could not run or failed, 2 bad flags or input file,
 	}
 	root.SetVersionTemplate("pfcd {{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(a.doctorCommand(), a.verifyCommand())
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.logLevel, "log-level", "", "least `LEVEL` to log: debug, info, warn or error (default warn; info for run and dcbx)")
 	flags.StringVar(&a.logFormat, "log-format", "text", "`FORMAT` of the log on standard error: text or json")
-	root.AddCommand(a.demoCommand(), a.sendCommand(), a.respondCommand(), a.sinkCommand(), a.switchCommand(), a.dcbxCommand(), a.watchCommand(),
-		a.pfcGenCommand(), a.analyzeCommand(), a.quantaCommand(),
-		a.headroomCommand(), a.creditsCommand(),
-		a.runCommand(), a.checkConfigCommand(), a.ctlCommand())
+	root.AddCommand(
+		a.demoCommand(), a.doctorCommand(), a.verifyCommand(), a.analyzeCommand(),
+		a.sendCommand(), a.respondCommand(), a.watchCommand(), a.sinkCommand(), a.switchCommand(), a.dcbxCommand(), a.pfcGenCommand(),
+		a.quantaCommand(), a.headroomCommand(), a.creditsCommand(),
+		a.runCommand(), a.checkConfigCommand(), a.ctlCommand(),
+	)
 	return root
 }
 

@@ -151,13 +151,13 @@ func (c *ctl) printStatus(status *api.Status, err error) error {
 
 // printOutcome prints a job that should have ended, and gives its exit status.
 func (c *ctl) printOutcome(job *api.Job, err error) error {
-	// The service's sandbox keeps it from asking about the clock, which is ours too.
-	if bound, ok := timing.ClockError(); ok && err == nil && job.Report != nil && job.Report.ClockErrorSeconds == nil &&
-		job.EndedAt != nil && time.Since(*job.EndedAt) < time.Minute {
-		job.Report.ClockErrorSeconds = new(bound.Seconds())
-	}
 	if err != nil {
 		return refused(err)
+	}
+	// The service's sandbox keeps it from asking about the clock, which is ours too.
+	if bound, ok := timing.ClockError(); ok && job.Report != nil && job.Report.ClockErrorSeconds == nil &&
+		job.EndedAt != nil && time.Since(*job.EndedAt) < time.Minute {
+		job.Report.ClockErrorSeconds = new(bound.Seconds())
 	}
 	switch err := c.print(job, job.WriteText); {
 	case err != nil:

@@ -93,3 +93,20 @@ func suggestFlag(command *cobra.Command, err error) error {
 	}
 	return err
 }
+
+// flagReader reads flags one after another, and keeps the first error.
+type flagReader struct {
+	flags *pflag.FlagSet
+	err   error
+}
+
+func readFlag[T any](r *flagReader, name string, read func(string) (T, error)) (v T) {
+	if r.err != nil {
+		return v
+	}
+	v, err := read(r.flags.Lookup(name).Value.String())
+	if err != nil {
+		r.err = badInput("--%s: %w", name, err)
+	}
+	return v
+}

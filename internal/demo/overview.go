@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -23,13 +22,9 @@ type trace struct {
 
 // writeOverview draws the whole run.
 func (r *Result) writeOverview(t *report.Text, traces []trace) {
-	var axis strings.Builder
-	for second := range overviewSeconds {
-		fmt.Fprintf(&axis, "%-*s", columnsPerSec, fmt.Sprintf("%d s", second))
-	}
-	t.Printf("  %-17s%s", "", strings.TrimSpace(axis.String()))
+	drawAxis(t, overviewSeconds, "s")
 	for _, tr := range traces {
-		row := []rune(strings.Repeat(" ", columns))
+		row := blankRow()
 		column := func(at time.Duration) int { return min(max(int(at*columnsPerSec/time.Second), 0), columns) }
 		since := time.Duration(-1)
 		for _, e := range r.seen[tr.port] {
@@ -45,7 +40,7 @@ func (r *Result) writeOverview(t *report.Text, traces []trace) {
 				since = -1
 			}
 		}
-		t.Printf("%s", strings.TrimRight(fmt.Sprintf("  %-17s%s", tr.label, string(row)), " "))
+		drawRow(t, tr.label, string(row))
 	}
 	t.Gap()
 }

@@ -1,8 +1,6 @@
 package demo
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
@@ -17,10 +15,8 @@ const (
 	freeLane   = 0
 	// The timeline begins with the first pause after this time.
 	timelineFrom   = time.Second
-	columnsPerMS   = 15
 	timelineMS     = 4
 	timelineLength = timelineMS * time.Millisecond
-	columns        = timelineMS * columnsPerMS
 )
 
 // timeline keeps a few milliseconds of the responder's frames.
@@ -41,8 +37,7 @@ func (l *timeline) write(t *report.Text) {
 	}
 	start := l.events[0].At
 	column := func(at time.Duration) int { return int((at - start) * columns / timelineLength) }
-	newRow := func() []rune { return []rune(strings.Repeat(" ", columns)) }
-	pauses, data := newRow(), map[frame.Priority][]rune{pausedLane: newRow(), freeLane: newRow()}
+	pauses, data := blankRow(), map[frame.Priority][]rune{pausedLane: blankRow(), freeLane: blankRow()}
 
 	book := ledger.New(ledger.Config{Speed: speed}, frame.At(start))
 	book.OnPause = func(p ledger.Pause) {
@@ -63,18 +58,10 @@ func (l *timeline) write(t *report.Text) {
 	}
 	book.Close(frame.At(start + timelineLength))
 
-	var axis strings.Builder
-	for ms := range timelineMS {
-		fmt.Fprintf(&axis, "%-*s", columnsPerMS, fmt.Sprintf("%d ms", ms))
-	}
 	t.Printf("%d ms of it (█ paused, | frames, ! a frame in flight):", timelineMS)
 	t.Gap()
-	for _, line := range [][2]string{
-		{"", axis.String()},
-		{"priority 3 pause", string(pauses)},
-		{"priority 3 data", string(data[pausedLane])},
-		{"priority 0 data", string(data[freeLane])},
-	} {
-		t.Printf("%s", strings.TrimRight(fmt.Sprintf("  %-17s%s", line[0], line[1]), " "))
-	}
+	drawAxis(t, timelineMS, "ms")
+	drawRow(t, "priority 3 pause", string(pauses))
+	drawRow(t, "priority 3 data", string(data[pausedLane]))
+	drawRow(t, "priority 0 data", string(data[freeLane]))
 }

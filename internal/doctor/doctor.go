@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/pfcd/pfcd/frame"
@@ -99,10 +98,9 @@ func Run(ctx context.Context, inspector nic.Inspector, options Options) (*Result
 func checkRights() advice.Finding {
 	sender, err := ring.OpenSender(ring.SenderConfig{})
 	if err != nil {
-		program, _ := os.Executable()
 		return advice.Finding{
 			Check: "rights", Level: advice.Fail, Message: fmt.Sprintf("Packet sockets need CAP_NET_RAW (%v).", err),
-			Fix: "sudo setcap cap_net_raw,cap_sys_nice+ep " + program,
+			Fix: advice.GrantRights(),
 		}
 	}
 	_ = sender.Close()
@@ -113,10 +111,9 @@ func checkRealtime() advice.Finding {
 	if timing.CanRealtime() {
 		return advice.Finding{Check: "realtime", Level: advice.OK, Message: "Real-time scheduling is allowed."}
 	}
-	program, _ := os.Executable()
 	return advice.Finding{
 		Check: "realtime", Level: advice.Warn, Message: "Real-time scheduling is not allowed, so other programs can make pfcd late.",
-		Fix: "sudo setcap cap_net_raw,cap_sys_nice+ep " + program,
+		Fix: advice.GrantRights(),
 	}
 }
 

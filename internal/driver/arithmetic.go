@@ -1,10 +1,5 @@
 package driver
 
-import "strings"
-
-// Command returns a fix with the port's name in place.
-func Command(fix, port string) string { return strings.ReplaceAll(fix, "PORT", port) }
-
 // Direction returns the counters of what was sent, or received.
 func (r *Reading) Direction(sent bool) *Direction {
 	if sent {
@@ -78,3 +73,20 @@ func (r *Direction) PauseFrames() (frames uint64) {
 
 // ControlBound is a count that every pause frame adds to, whichever way the NIC sorts it.
 func (r *Direction) ControlBound() uint64 { return r.Multicast.Value + r.PauseFrames() }
+
+// Each calls visit with every count of r, and the same count of other.
+func (r *Direction) Each(other *Direction, visit func(ours, theirs *Count)) {
+	for p := range r.Timers {
+		theirs := other.Timers[p].counts()
+		for i, ours := range r.Timers[p].counts() {
+			visit(ours, theirs[i])
+		}
+	}
+	for p := range r.Traffic {
+		a, b := &r.Traffic[p], &other.Traffic[p]
+		visit(&a.Frames, &b.Frames)
+		visit(&a.Bytes, &b.Bytes)
+		visit(&a.Discards, &b.Discards)
+	}
+	visit(&r.Multicast, &other.Multicast)
+}

@@ -2,7 +2,11 @@
 // frames, and what its counters are called. It asks the kernel nothing.
 package driver
 
-import "github.com/pfcd/pfcd/frame"
+import (
+	"strings"
+
+	"github.com/pfcd/pfcd/frame"
+)
 
 // Answer is how sure it is that a driver does something.
 type Answer uint8
@@ -94,21 +98,5 @@ func (d *Driver) Read(stats map[string]uint64, pfc *PFCCounters) Reading {
 	return Reading{Sent: d.counters.read(sent, stats, pfc), Received: d.counters.read(received, stats, pfc)}
 }
 
-// Each calls visit with every count of r, and the same count of other.
-func (r *Direction) Each(other *Direction, visit func(ours, theirs *Count)) {
-	for p := range r.Timers {
-		a, b := &r.Timers[p], &other.Timers[p]
-		visit(&a.XOFF, &b.XOFF)
-		visit(&a.XON, &b.XON)
-		visit(&a.Frames, &b.Frames)
-		visit(&a.Pauses, &b.Pauses)
-		visit(&a.Microseconds, &b.Microseconds)
-	}
-	for p := range r.Traffic {
-		a, b := &r.Traffic[p], &other.Traffic[p]
-		visit(&a.Frames, &b.Frames)
-		visit(&a.Bytes, &b.Bytes)
-		visit(&a.Discards, &b.Discards)
-	}
-	visit(&r.Multicast, &other.Multicast)
-}
+// Command returns a fix with the port's name in place.
+func Command(fix, port string) string { return strings.ReplaceAll(fix, "PORT", port) }

@@ -13,13 +13,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
 
+	"github.com/pfcd/pfcd/internal/advice"
 	"github.com/pfcd/pfcd/internal/nic"
 	"github.com/pfcd/pfcd/internal/timing"
 )
@@ -178,10 +178,5 @@ func explainPermission(err error) error {
 	if !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	program, pathErr := os.Executable()
-	if pathErr != nil {
-		program = "pfcd"
-	}
-	return fmt.Errorf("packet sockets need CAP_NET_RAW; run as root, or grant it once (CAP_SYS_NICE improves timing):\n"+
-		"  sudo setcap cap_net_raw,cap_sys_nice+ep %s", program)
+	return fmt.Errorf("packet sockets need CAP_NET_RAW; run as root, or grant it once (CAP_SYS_NICE improves timing):\n  %s", advice.GrantRights())
 }

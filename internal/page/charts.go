@@ -131,7 +131,6 @@ func newChartPause(p analyze.Pause) chartPause {
 
 // buckets returns the buckets that are not empty, cut where the histogram is exact.
 func buckets(h *ledger.Histogram) []bucket {
-	const lastBound = 1000 * frame.Second
 	filled, from, seen := []bucket{}, 0.0, uint64(0)
 	add := func(to float64, upTo uint64) {
 		if upTo > seen {
@@ -139,12 +138,8 @@ func buckets(h *ledger.Histogram) []bucket {
 		}
 		from, seen = to, upTo
 	}
-	for unit := frame.Nanosecond; 100*unit <= lastBound; unit *= 10 {
-		for _, step := range []frame.Duration{100, 125, 160, 200, 250, 320, 400, 500, 630, 800} {
-			if bound := step * unit; bound <= lastBound {
-				add(nanoseconds(bound.Seconds()), h.CountUpTo(bound))
-			}
-		}
+	for bound := range ledger.Bounds() {
+		add(nanoseconds(bound.Seconds()), h.CountUpTo(bound))
 	}
 	add(nanoseconds(h.Max.Seconds()), h.Count)
 	return filled

@@ -5,9 +5,6 @@ import (
 	"strings"
 
 	"github.com/pfcd/pfcd/frame"
-	"github.com/pfcd/pfcd/internal/responder"
-	"github.com/pfcd/pfcd/internal/snapshot"
-	"github.com/pfcd/pfcd/internal/spec"
 	"github.com/pfcd/pfcd/internal/value"
 )
 
@@ -86,47 +83,4 @@ func (i *Interface) writeDevice(t *Text) {
 		t.Table(&queues)
 		t.Printf("%s%s took in %s from the port; %d dropped in all", indent, tap.Name, value.Count(tap.DeliveredFrames, "frame"), tap.DroppedFrames)
 	}
-}
-
-// queueWarnings tells what a user of a sink or switch may not have meant.
-func queueWarnings(job *spec.Job) (warnings []string) {
-	if job.Switch != nil && job.Switch.Fault != 0 {
-		warnings = append(warnings, fmt.Sprintf("this switch misbehaves on purpose: it %s.", job.Switch.Fault.Effect()))
-	}
-	return warnings
-}
-
-// deviceWarnings tells of loss that is not the peer's doing.
-func deviceWarnings(job *spec.Job, port *snapshot.Port) (warnings []string) {
-	warn := func(when bool, format string, args ...any) {
-		if when {
-			warnings = append(warnings, port.Name+": "+fmt.Sprintf(format, args...))
-		}
-	}
-	frames := func(n uint64) string { return value.Count(n, "frame") }
-	q, b, tap := &port.Queues, &port.Bridge, &port.Tap
-	total := q.Intake.Total()
-	short := job.HeadroomWarning(port.Speed, q.MaxFrame)
-	warn(short != "", "%s", short)
-	warn(total.StallDrops > 0, "pfcd itself stalled, which caused %d of the %s dropped. The peer is not at fault.", total.StallDrops, frames(total.Dropped))
-	warn(port.DataDrops > 0, "pfcd could not keep up, and its data ring dropped %s. They are missing by no fault of the peer; lower the rate.", frames(port.DataDrops))
-	warn(total.Dropped > 0 && q.Lossless == 0, "no priority is lossless, so full buffers dropped frames; give --pfc or --pause to pause the peer instead.")
-	warn(q.Cut > 0, "%s could not be read whole, and were dropped; try: ethtool -K %s gro off lro off", frames(q.Cut), port.Name)
-	warn(q.Untracked > 0, "%s belong to flows beyond the first %d, and their order was not checked.", frames(q.Untracked), responder.MaxArrivals)
-	for _, a := range q.Arrivals {
-		if a.MinLatency < 0 {
-			warn(true, "frames from %s arrived before they were sent, so its clock and this host's differ and latency is off by as much.", a.Source)
-			break
-		}
-	}
-	warn(b.Discarded > 0, "%s for this port were discarded, because they exceeded its MTU or it stopped forwarding.", frames(b.Discarded))
-	if b.Shut {
-		warn(true, "the port was shut, because it closes a loop with %s; fix the cabling, and it forwards again once its link has been down.", job.Interfaces[b.LoopsTo])
-	}
-	warn(tap.Intake.Total().Dropped > 0, "the TAP's queues dropped %s; raise --tap-queue, or make the program keep less in flight.", frames(tap.Intake.Total().Dropped))
-	warn(tap.KernelDrops > 0, "the kernel dropped %s before pfcd could read them from the TAP.", frames(tap.KernelDrops))
-	warn(tap.KernelDropsUnknown, "the kernel's drops at the TAP could not be read.")
-	warn(tap.TooLarge > 0, "%s from the TAP exceeded the port's MTU; lower the TAP's.", frames(tap.TooLarge))
-	warn(tap.Undelivered > 0, "%s could not be handed to the TAP; is it up?", frames(tap.Undelivered))
-	return warnings
 }

@@ -34,8 +34,9 @@ func FromRun(run *snapshot.Run) *Report {
 		}
 		r.Links = append(r.Links, first, second)
 		r.Interfaces = append(r.Interfaces, newInterface(job, port))
-		r.Warnings = append(r.Warnings, portWarnings(job, port)...)
-		r.Warnings = append(r.Warnings, deviceWarnings(job, port)...)
+		for _, warning := range append(portWarnings(job, port), deviceWarnings(job, port)...) {
+			r.Warnings = append(r.Warnings, port.Name+": "+warning)
+		}
 		r.Warnings = append(r.Warnings, first.Warnings()...)
 		r.Warnings = append(r.Warnings, second.Warnings()...)
 	}

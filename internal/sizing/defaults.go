@@ -4,35 +4,14 @@ import (
 	"fmt"
 
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/ieee"
 )
 
 // The standard's example is 10GBASE-T.
 const (
-	exampleSpeed  = 10 * frame.Gbps
-	baseTBits     = 8192 + 2*2048 + 25600
-	queueStopTime = 614_400 * frame.Picosecond
+	exampleSpeed = 10 * frame.Gbps
+	baseTBits    = 8192 + 2*2048 + 25600
 )
-
-// pauseLimits are the times within which IEEE 802.3 (31B.3.7) has a port obey
-// PAUSE. A port's receive and transmit delays must fit in that time, which makes
-// it a bound on the interface delay where no figure is published.
-var pauseLimits = []struct {
-	speed  frame.Speed
-	quanta int64
-	source string
-}{
-	{1 * frame.Gbps, 2, sonicTable},
-	{10 * frame.Gbps, 67, sonicTable},
-	{25 * frame.Gbps, 80, sonicTable},
-	{40 * frame.Gbps, 118, sonicTable},
-	{50 * frame.Gbps, 147, sonicTable},
-	{100 * frame.Gbps, 394, sonicTable},
-	{200 * frame.Gbps, 453, sonicTable},
-	{400 * frame.Gbps, 905, sonicTable},
-	{800 * frame.Gbps, 1810, "802.3df, unconfirmed; SONiC has 905"},
-}
-
-const sonicTable = "SONiC's buffer_headroom_mellanox.lua"
 
 func defaultInterface(speed frame.Speed, medium Medium) Delay {
 	if medium == TwistedPair && speed == exampleSpeed {
@@ -45,20 +24,22 @@ func defaultInterface(speed frame.Speed, medium Medium) Delay {
 	return limit
 }
 
-// pauseLimitFor gives a speed that is not listed the limit of the next above it.
+// pauseLimitFor bounds the interface delay where no figure is published, since a port's
+// receive and transmit delays must fit in the time that it has to obey PAUSE. A speed
+// that is not listed has the limit of the next above it.
 func pauseLimitFor(speed frame.Speed) Delay {
-	limit := pauseLimits[0]
-	for _, limit = range pauseLimits {
-		if limit.speed >= speed {
+	limit := ieee.PauseLimits[0]
+	for _, limit = range ieee.PauseLimits {
+		if limit.Speed >= speed {
 			break
 		}
 	}
-	source := fmt.Sprintf("the PAUSE reaction limit of %s, %d quanta, taken as a bound (%s)", limit.speed, limit.quanta, limit.source)
-	return Delay{limit.quanta * frame.QuantumBits, Assumed, source}
+	source := fmt.Sprintf("the PAUSE reaction limit of %s, %d quanta, taken as a bound (%s)", limit.Speed, limit.Quanta, limit.Source)
+	return Delay{limit.Quanta * frame.QuantumBits, Assumed, source}
 }
 
 func defaultResponse(speed frame.Speed) Delay {
-	bits := BitsIn(queueStopTime, speed)
+	bits := BitsIn(ieee.QueueStopTime, speed)
 	if speed == exampleSpeed {
 		return Delay{bits, Published, "614.4 ns (ixgbe_type.h)"}
 	}

@@ -24,7 +24,7 @@ type Analysis struct {
 
 // AnalysisOptions returns the options of analyze.
 func AnalysisOptions() []Option {
-	speed := portOptions[1]
+	speed := Pick(CommandWatch, "speed")[0]
 	speed.Help = "link speed, which sets the quantum (required unless the file states it)"
 	file := func(name, help string, field func(*draft) *string) Option {
 		return Option{Name: name, Arg: "FILE", Help: help, set: into(parsePath, field)}
@@ -36,7 +36,7 @@ func AnalysisOptions() []Option {
 		file("html", "also write one self-contained page with charts", func(d *draft) *string { return &d.analysis.HTML }),
 		file("csv", "also write every pause, for a spreadsheet", func(d *draft) *string { return &d.analysis.CSV }),
 		file("against", "a capture from the device's other side: report loss, order and latency", func(d *draft) *string { return &d.analysis.Against }),
-	}, accountOptions, []Option{
+	}, Pick(CommandWatch, "classify", "dscp-map", "limit", "cable"), []Option{
 		{
 			Name: "paused-side", Arg: "LIST", Arity: Joined, Help: `whose data the pauses should stop: source addresses, interfaces, or "others"`,
 			set: into(func(text string) ([]string, error) { return value.List(text), nil }, func(d *draft) *[]string { return &d.analysis.PausedSide }),

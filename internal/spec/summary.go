@@ -21,12 +21,8 @@ func (j *Job) Equal(other *Job) bool {
 
 // Summary says in a line what the job does, as pfcd has understood it.
 func (j *Job) Summary() string {
-	parts := []string{string(j.Command) + " on " + strings.Join(j.Interfaces, ",")}
-	add := func(when bool, format string, args ...any) {
-		if when {
-			parts = append(parts, fmt.Sprintf(format, args...))
-		}
-	}
+	parts := value.Sentences{string(j.Command) + " on " + strings.Join(j.Interfaces, ",")}
+	add := parts.AddIf
 	add(j.Speed != 0, "at %s", j.Speed)
 	add(j.Expected != 0, "expecting pauses on %s", j.Expected)
 	if j.Send != nil {
