@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -77,6 +78,10 @@ func run(ctx context.Context) (status int, err error) {
 	if !lab.Inside() {
 		return lab.Reexec(ctx, os.Args[1:])
 	}
+	// Collections come between the runs. Memory is not handed back either, since the
+	// kernel would then tidy up on every core at once, each second for a while.
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(2 << 30)
 	b := &bench{ctx: ctx, soakFor: *soakFor}
 	if b.self, err = os.Executable(); err != nil {
 		return 0, err

@@ -68,7 +68,7 @@ func (b *bench) storms(syslog *net.UDPConn) error {
 	}
 	for _, s := range stormSignals {
 		var signalled time.Time
-		ports, err := tapPauses(fars, func() error {
+		ports, err := tapMany(fars, func() error {
 			p, err := b.start("python3 pfc_gen.py -m -p 8 -t 65535 -n 1000000 --speed 100G -i %s", strings.Join(nears, ","))
 			if err != nil {
 				return err

@@ -164,7 +164,7 @@ func (b *bench) holdWith(commands, fars []string) (ports [][]seen, cores float64
 		ports = make([][]seen, 1)
 		ports[0], err = tap(fars[0], load)
 	} else {
-		ports, err = tapPauses(fars, load)
+		ports, err = tapMany(fars, load)
 	}
 	for i, frames := range ports {
 		// These two mark the span, and are no pauses.

@@ -1,13 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"encoding/binary"
-	"errors"
-	"fmt"
-	"net"
 	"slices"
-	"time"
 
 	"github.com/pfcd/pfcd/ring"
 )
@@ -15,10 +10,7 @@ import (
 // This file judges from bytes and timestamps alone. It uses neither pfcd's
 // parser nor its ledger, so a fault in those cannot hide itself.
 
-const (
-	pausedPriority = 3
-	blockTimeout   = 200 * time.Millisecond
-)
+const pausedPriority = 3
 
 // seen is one frame on the wire, at a time in nanoseconds.
 type seen struct {
@@ -29,42 +21,15 @@ type seen struct {
 	length   uint16
 }
 
-// tap records a port while load runs. The ring holds the whole run, so the
-// judge takes no CPU from what it judges.
-func tap(port string, load func() error) ([]seen, error) {
-	link, err := net.InterfaceByName(port)
-	if err != nil {
-		return nil, err
+func see(packet *ring.Packet) seen {
+	s := seen{at: packet.Time, quanta: -1, length: uint16(packet.Length)}
+	switch data := packet.Data; binary.BigEndian.Uint16(data[12:]) {
+	case 0x8808:
+		s.quanta = int32(binary.BigEndian.Uint16(data[18+2*pausedPriority:]))
+	case 0x8100:
+		s.priority = data[14] >> 5
 	}
-	capture, err := ring.OpenCapture(ring.CaptureConfig{Blocks: 512, BlockSize: 1 << 20, Timeout: blockTimeout, SnapLen: 40})
-	if err != nil {
-		return nil, err
-	}
-	defer capture.Close()
-	if err := errors.Join(capture.Bind(link.Index), load()); err != nil {
-		return nil, err
-	}
-	var frames []seen
-	for packet := new(ring.Packet); ; time.Sleep(blockTimeout / 4) {
-		for capture.Next(packet) {
-			s := seen{at: packet.Time, quanta: -1, length: uint16(packet.Length)}
-			switch data := packet.Data; binary.BigEndian.Uint16(data[12:]) {
-			case 0x8808:
-				s.quanta = int32(binary.BigEndian.Uint16(data[18+2*pausedPriority:]))
-			case 0x8100:
-				s.priority = data[14] >> 5
-			}
-			frames = append(frames, s)
-		}
-		if !capture.Pending() {
-			break
-		}
-	}
-	if drops := capture.Drops(); drops > 0 || len(frames) < 2 {
-		return nil, fmt.Errorf("the judge saw %d frames and dropped %d", len(frames), drops)
-	}
-	slices.SortStableFunc(frames, func(a, b seen) int { return cmp.Compare(a.at, b.at) })
-	return frames, nil
+	return s
 }
 
 // pause is an unbroken pause, and the frames that arrived during it.
@@ -128,44 +93,4 @@ func megabits(frames []seen, priority uint8) float64 {
 		bits += (int(f.length) + 24) * 8
 	}
 	return 1e3 * float64(bits) / float64(frames[len(frames)-1].at-frames[0].at)
-}
-
-// tapPauses is tap for many ports that carry only PFC. Its rings hold 16 MiB each,
-// which is a storm of 24000 frames a second; those of tap would take 16 GiB.
-func tapPauses(ports []string, load func() error) ([][]seen, error) {
-	var captures []*ring.Capture
-	for _, port := range ports {
-		link, err := net.InterfaceByName(port)
-		if err != nil {
-			return nil, err
-		}
-		capture, err := ring.OpenCapture(ring.CaptureConfig{Blocks: 256, Timeout: blockTimeout, SnapLen: 40})
-		if err != nil {
-			return nil, err
-		}
-		defer capture.Close()
-		if err := capture.Bind(link.Index); err != nil {
-			return nil, err
-		}
-		captures = append(captures, capture)
-	}
-	if err := load(); err != nil {
-		return nil, err
-	}
-	frames, packet := make([][]seen, len(ports)), new(ring.Packet)
-	for i, capture := range captures {
-		for ; ; time.Sleep(blockTimeout / 4) {
-			for capture.Next(packet) {
-				frames[i] = append(frames[i], seen{at: packet.Time, quanta: int32(binary.BigEndian.Uint16(packet.Data[18+2*pausedPriority:]))})
-			}
-			if capture.Drops() > 0 || !capture.Pending() {
-				break
-			}
-		}
-		if drops := capture.Drops(); drops > 0 || len(frames[i]) < 2 {
-			return nil, fmt.Errorf("on %s the judge saw %d frames and dropped %d", ports[i], len(frames[i]), drops)
-		}
-		slices.SortStableFunc(frames[i], func(a, b seen) int { return cmp.Compare(a.at, b.at) })
-	}
-	return frames, nil
 }

@@ -158,6 +158,9 @@ func (c *Capture) Serve(drain func()) {
 // Interrupt makes Serve return, now and from now on.
 func (c *Capture) Interrupt() { _ = c.conn.SetReadDeadline(time.Unix(1, 0)) }
 
+// Fd returns the socket, for options that this package does not set.
+func (c *Capture) Fd() int { return c.fd }
+
 // Drops returns how many frames the kernel has dropped because the ring was full.
 func (c *Capture) Drops() uint64 { return c.totalDrops() }
 

@@ -73,7 +73,7 @@ func (l *lane) openSendTask() (err error) {
 	}
 	guardSender, err := t.openSender(ring.SenderConfig{Priority: controlPriority})
 	if err == nil {
-		t.hold.post.Socket = guardSender.Fd()
+		t.hold.post.Open(guardSender.Fd())
 	}
 	return err
 }

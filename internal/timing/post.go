@@ -17,8 +17,8 @@ type Call struct {
 // raises its own flag before it reads the other's, so that once Revoke returns, no
 // frame of the sentry can overtake the worker's next.
 type Post struct {
-	// Socket is the sentry's own.
-	Socket int
+	// socket is the sentry's own.
+	socket int
 
 	allowed, inUse                              int32
 	refreshed, nextLook, interval, grace, until int64
@@ -30,6 +30,15 @@ type Post struct {
 	calls         [MaxUnread]Call
 	written, read uint64
 	lastOwn       time.Duration
+}
+
+// Open gives the post its socket. It also touches all of its memory, so that the
+// sentry meets no page fault when it is needed.
+func (p *Post) Open(socket int) {
+	p.socket = socket
+	for i := range p.calls {
+		p.calls[i].Before = -1
+	}
 }
 
 // Allow lets the sentry repeat a frame until the given time. It does so once the

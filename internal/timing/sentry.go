@@ -155,7 +155,7 @@ func (s *Sentry) send(p *Post, now time.Duration) time.Duration {
 	p.lastOwn = now
 	atomic.StoreInt32(&p.inUse, 1)
 	if atomic.LoadInt32(&p.allowed) != 0 && now < load(&p.until) && p.written-atomic.LoadUint64(&p.read) < MaxUnread {
-		_, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(p.Socket), uintptr(unsafe.Pointer(&p.frame)), uintptr(p.length), unix.MSG_DONTWAIT, 0, 0)
+		_, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(p.socket), uintptr(unsafe.Pointer(&p.frame)), uintptr(p.length), unix.MSG_DONTWAIT, 0, 0)
 		now = s.now()
 		p.calls[p.written%MaxUnread] = Call{p.lastOwn, now, errno}
 		atomic.StoreUint64(&p.written, p.written+1)

@@ -18,7 +18,8 @@ func TestASentrySendsTheOldestFirstAndOnlyWhatItMay(t *testing.T) {
 	const now, interval, grace = time.Hour, 8 * time.Minute, 4 * time.Minute
 	s := &Sentry{base: nanotime() - int64(now)}
 	post := func(name byte, age, until time.Duration) *Post {
-		p := &Post{Socket: pair[0]}
+		p := new(Post)
+		p.Open(pair[0])
 		p.Refreshed(now - age*time.Minute)
 		p.LookAt(2 * now)
 		p.Allow([]byte{name}, interval, grace, until)
