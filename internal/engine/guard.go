@@ -32,9 +32,12 @@ type hold struct {
 	post  timing.Post
 }
 
-// allowGuard lets the guard repeat the frame that was just sent.
+// allowGuard lets the guard repeat the frame that was just sent. It gets at least two
+// fifths of the pause for that, since it is slow on ports that it has not served lately.
 func (t *sendTask) allowGuard(pause frame.Duration, until time.Duration) {
-	t.hold.post.Allow(t.wire[:], t.schedule.Refresh(pause).Std(), (pause / pacer.RefreshesPerPause).Std(), until)
+	interval := t.schedule.Refresh(pause)
+	grace := max(min(pause/pacer.RefreshesPerPause, pause/5*3-interval), 0)
+	t.hold.post.Allow(t.wire[:], interval.Std(), grace.Std(), until)
 }
 
 // revokeGuard returns when the guard has sent its last frame, and that is counted.
