@@ -35,10 +35,10 @@ func (b *bench) onEveryCore(command string, f func() error) error {
 	return f()
 }
 
-// thief, run as "bench thief", takes its core from all others for 3 ms at a time on
-// average, and for a third of the time.
+// thief, run as "bench thief", takes its core from all others for half of the time,
+// and 4 ms at a time on average.
 func thief() error {
-	const meanTheft, meanRest = 3 * time.Millisecond, 6 * time.Millisecond
+	const meanTheft, meanRest = 4 * time.Millisecond, 4 * time.Millisecond
 	runtime.LockOSThread()
 	fifo := unix.SchedAttr{Size: unix.SizeofSchedAttr, Policy: unix.SCHED_FIFO, Priority: 99, Flags: unix.SCHED_FLAG_RESET_ON_FORK}
 	if err := unix.SchedSetAttr(0, &fifo, 0); err != nil {
