@@ -69,7 +69,7 @@ func run(ctx context.Context) (status int, err error) {
 	if flag.Parse(); flag.NArg() == 4 && flag.Arg(0) == "bare" {
 		return 0, bare(flag.Arg(1), flag.Arg(2), flag.Arg(3))
 	} else if flag.Arg(0) == "thief" {
-		return 0, thief()
+		return 0, thief(ctx)
 	}
 	chosen, err := choose(flag.Args())
 	if err != nil {

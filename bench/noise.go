@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"math/rand/v2"
 	"os"
@@ -37,19 +38,22 @@ func (b *bench) onEveryCore(command string, f func() error) error {
 
 // thief, run as "bench thief", takes its core from all others for half of the time,
 // and 4 ms at a time on average.
-func thief() error {
+func thief(ctx context.Context) error {
 	const meanTheft, meanRest = 4 * time.Millisecond, 4 * time.Millisecond
 	runtime.LockOSThread()
 	fifo := unix.SchedAttr{Size: unix.SizeofSchedAttr, Policy: unix.SCHED_FIFO, Priority: 99, Flags: unix.SCHED_FLAG_RESET_ON_FORK}
 	if err := unix.SchedSetAttr(0, &fifo, 0); err != nil {
 		return os.NewSyscallError("sched_setattr", err)
 	}
-	for began := time.Now(); time.Since(began) < processLimit; {
-		for until := time.Now().Add(time.Duration(rand.ExpFloat64() * float64(meanTheft))); time.Now().Before(until); {
+	random := func(mean time.Duration) time.Duration { return time.Duration(rand.ExpFloat64() * float64(mean)) }
+	for until := time.Duration(0); timing.Now() < processLimit && ctx.Err() == nil; {
+		if timing.Now() < until {
+			continue
 		}
-		rest := unix.NsecToTimespec(int64(rand.ExpFloat64() * float64(meanRest)))
+		rest := unix.NsecToTimespec(int64(random(meanRest)))
 		// A call that Go knows of could wait for one of its threads, which this one keeps off the core.
 		_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&rest)), 0, 0)
+		until = timing.Now() + random(meanTheft)
 	}
 	return nil
 }
