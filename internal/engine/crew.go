@@ -118,7 +118,7 @@ func (c *crew) addGuard(w *worker, workerCPU int, cpus []int) error {
 		return nil
 	}
 	g := new(guard)
-	err := g.equip(timing.ThreadConfig{CPU: cpu, Margin: timing.SleepOnly, Realtime: c.run.job.Timing.Realtime, Guard: true, Sentry: true})
+	err := g.equip(timing.ThreadConfig{CPU: cpu, Margin: timing.SleepOnly, Realtime: c.run.job.Timing.Realtime, Guard: true})
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -14,10 +15,11 @@ import (
 
 const (
 	// Below the kernel's interrupt threads, at 50, which move our frames.
-	workerPriority = 40
-	urgentPriority = 42
-	guardPriority  = 45
-	favoredNice    = -20
+	workerPriority   = 40
+	urgentPriority   = 42
+	lifelinePriority = 43
+	guardPriority    = 45
+	favoredNice      = -20
 
 	// Most hosts stop a real-time thread for 50 ms a second if it never sleeps.
 	// A thread gives the class up when it slept less than minSleepPercent of a
@@ -132,7 +134,9 @@ func shield() {
 }
 
 func (t *Thread) setRealtime(on bool) {
-	t.wantsRealtime = on
+	if t.wantsRealtime, t.rescues = on, atomic.LoadInt64(&rescues); on {
+		t.lifeline.extend(t.tid)
+	}
 	switch {
 	case on && t.config.Guard:
 		if t.realtime.Store(setPolicy(0, unix.SCHED_FIFO, guardPriority)); t.config.detaches() {
@@ -149,7 +153,7 @@ func (t *Thread) setRealtime(on bool) {
 	if t.realtime.Load() {
 		return
 	}
-	if !t.config.Busy {
+	if t.lifeline.letGo(); !t.config.Busy {
 		setSlice(0, shortSlice)
 	}
 	// A change of class brings back the slack of 50 µs, which is added to every sleep.
@@ -174,6 +178,10 @@ func (t *Thread) review(now time.Duration) {
 // and waiting for it, which takes milliseconds on a busy host. Unlocked, it
 // is picked up again at once, nearly always by the same thread.
 func (t *Thread) yield() {
+	// Go would hand this thread to the collector, priority and all.
+	if collector.marking {
+		return
+	}
 	runtime.UnlockOSThread()
 	goyield()
 	runtime.LockOSThread()
@@ -181,12 +189,6 @@ func (t *Thread) yield() {
 		t.adopt()
 	}
 }
-
-// goyield is runtime.Gosched without the call for another thread to take the
-// goroutine. The Go project keeps it linkable: see go.dev/issue/67401.
-//
-//go:linkname goyield runtime.goyield
-func goyield()
 
 func setPolicy(tid, policy int, priority int32) bool {
 	// Threads that the runtime starts from this one must not inherit the class.

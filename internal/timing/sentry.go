@@ -78,7 +78,7 @@ func (s *Sentry) detached() {
 func (s *Sentry) loop() {
 	// The ways in and out may wait for a thread of the runtime on this very core.
 	if s.priority != 0 {
-		setOwnPolicy(unix.SCHED_FIFO, &s.priority)
+		setPolicyRaw(0, unix.SCHED_FIFO, &s.priority)
 	}
 	for atomic.LoadInt64(&s.stopping) == 0 {
 		began := s.now()
@@ -89,19 +89,9 @@ func (s *Sentry) loop() {
 		now := s.now()
 		length := max(wake-now-(wake-now)/128, minSleep, (now-began)/8)
 		setTimeout(&s.timeout, length)
-		if canDetach {
-			_, _, _ = syscall.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&s.waker)), 1, uintptr(unsafe.Pointer(&s.timeout)), 0, 0, 0)
-		} else {
-			// Nosplit code cannot be preempted, so the collector would wait for ever.
-			_, _, _ = syscall.Syscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&s.waker)), 1, uintptr(unsafe.Pointer(&s.timeout)), 0, 0, 0)
-		}
+		_ = blockingCall(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&s.waker)), 1, uintptr(unsafe.Pointer(&s.timeout)))
 	}
-	setOwnPolicy(unix.SCHED_NORMAL, &s.noPriority)
-}
-
-//go:nosplit
-func setOwnPolicy(policy uintptr, priority *int32) {
-	_, _, _ = syscall.RawSyscall6(unix.SYS_SCHED_SETSCHEDULER, 0, policy|unix.SCHED_RESET_ON_FORK, uintptr(unsafe.Pointer(priority)), 0, 0, 0)
+	setPolicyRaw(0, unix.SCHED_NORMAL, &s.noPriority)
 }
 
 // setTimeout writes a struct timespec, whose fields are of the size of a word.
@@ -169,14 +159,3 @@ func load(d *int64) time.Duration { return time.Duration(atomic.LoadInt64(d)) }
 
 //go:nosplit
 func (s *Sentry) now() time.Duration { return time.Duration(nanotime() - s.base) }
-
-// The Go project keeps these three linkable: see go.dev/issue/67401.
-
-//go:linkname nanotime runtime.nanotime
-func nanotime() int64
-
-//go:linkname entersyscall runtime.entersyscall
-func entersyscall()
-
-//go:linkname exitsyscall runtime.exitsyscall
-func exitsyscall()

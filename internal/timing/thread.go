@@ -60,15 +60,14 @@ type ThreadConfig struct {
 	// unless it is expected to be Busy.
 	Realtime Choice
 	Busy     bool
-	// Urgent ranks the thread above those that may be filling its buffers, and
-	// Guard above all others.
-	Urgent, Guard bool
-	// Sentry tells that a guard will do nothing but [Sentry.Watch].
-	Sentry bool
+	// Urgent ranks the thread above those that may be filling its buffers.
+	Urgent bool
+	// Guard ranks it above all others. It will do nothing but [Sentry.Watch].
+	Guard bool
 }
 
 // detaches reports whether the thread leaves Go, and is real-time only from then on.
-func (c *ThreadConfig) detaches() bool { return c.Sentry && canDetach }
+func (c *ThreadConfig) detaches() bool { return c.Guard && canDetach }
 
 // Thread is the calling goroutine, locked to an OS thread that is set up to
 // meet deadlines. Only Realtime, CPU and Stuck may be called from elsewhere.
@@ -83,6 +82,9 @@ type Thread struct {
 
 	tid           int
 	wantsRealtime bool
+	lifeline      *lifeline
+	// rescues is the process's count when the thread last set its class.
+	rescues int64
 	// awakeFor counts the yields since the last sleep.
 	awakeFor                 int
 	yielded, reviewed, slept time.Duration
@@ -105,6 +107,12 @@ func (t *Thread) WakeOn(fd int) {
 
 // Enter takes over the calling goroutine's thread.
 func (t *Thread) Enter() {
+	if t.config.Realtime != Off && !t.config.Guard {
+		var err error
+		if t.lifeline, err = newLifeline(); err != nil {
+			t.config.Realtime, t.wantsRealtime = Off, false
+		}
+	}
 	runtime.LockOSThread()
 	t.adopt()
 	t.reviewed = Now()
@@ -117,6 +125,7 @@ func (t *Thread) Leave() {
 	t.alive.Store(0)
 	t.abandon()
 	runtime.UnlockOSThread()
+	t.lifeline.close()
 }
 
 // Realtime reports whether the thread runs, or last ran, under SCHED_FIFO.
@@ -163,9 +172,14 @@ func (t *Thread) Wait(deadline time.Duration) (failed bool) {
 }
 
 func (t *Thread) chores(now time.Duration) {
+	if t.rescues != atomic.LoadInt64(&rescues) {
+		t.setRealtime(t.wantsRealtime)
+	}
 	if now-t.yielded >= yieldPeriod {
 		t.yielded = now
-		t.alive.Store(int64(now))
+		if t.alive.Store(int64(now)); t.realtime.Load() {
+			t.lifeline.extend(t.tid)
+		}
 		t.yield()
 		if t.awakeFor++; now-t.reviewed >= reviewPeriod {
 			t.review(now)
@@ -192,6 +206,7 @@ func (t *Thread) sleep(now, length time.Duration) (readable, failed bool) {
 		// lets go of the goroutine. Under SCHED_FIFO on the monitor's own core,
 		// that would never end.
 		setPolicy(0, unix.SCHED_NORMAL, 0)
+		t.lifeline.letGo()
 		t.block(min(length-realtimeLead/2, maxSleep))
 		t.setRealtime(true)
 	default:
