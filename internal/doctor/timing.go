@@ -4,19 +4,23 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/advice"
 	"github.com/pfcd/pfcd/internal/timing"
 	"github.com/pfcd/pfcd/internal/value"
+	"github.com/pfcd/pfcd/pacer"
 )
 
 const (
 	measureFor = 2 * time.Second
-	// The two threads look as often as those of a hold at 400G.
-	workerBeat, guardBeat = 20 * time.Microsecond, 40 * time.Microsecond
+	// settleTime lets the threads get their cores.
+	settleTime = 50 * time.Millisecond
+	// beat is how often a hold at 400G is refreshed, and its guard's grace.
+	beat = 20 * time.Microsecond
+	// noSocket makes the guard's calls fail. It notes their times all the same.
+	noSocket = -1
 )
 
 var usualSpeeds = []frame.Speed{10e6, 100e6, 1e9, 2.5e9, 5e9, 10e9, 25e9, 40e9, 50e9, 100e9, 200e9, 400e9, 800e9}
@@ -32,44 +36,70 @@ type Timing struct {
 
 // measure runs a worker and a guard as a hold would, but sends nothing.
 func measure(ctx context.Context) (Timing, error) {
-	worker := timing.ThreadConfig{CPU: timing.Unpinned, Margin: timing.SpinMargin, Busy: true}
+	config := timing.ThreadConfig{CPU: timing.Unpinned, Margin: timing.SpinMargin, Busy: true}
 	if claim := timing.ClaimCPU(timing.AllowedCPUs()); claim != nil {
 		defer claim.Release()
-		worker.CPU, worker.Exclusive = claim.CPU, true
+		config.CPU, config.Exclusive = claim.CPU, true
 	}
-	beats := map[time.Duration]timing.ThreadConfig{workerBeat: worker}
-	if cpu, ok := timing.OtherCPU(timing.AllowedCPUs(), worker.CPU); ok {
-		beats[guardBeat] = timing.ThreadConfig{CPU: cpu, Margin: timing.SleepOnly, Guard: true}
-	}
-	timing.ReserveThreads(len(beats))
-	var (
-		running       sync.WaitGroup
-		last, longest atomic.Int64
-		// The threads take a moment to get their cores.
-		start = timing.Now() + 50*time.Millisecond
-	)
-	last.Store(int64(start))
-	for beat, config := range beats {
-		waker, err := timing.NewWaker()
+	timing.ReserveThreads(2)
+	post := new(timing.Post)
+	post.Open(noSocket)
+	cpu, guarded := timing.OtherCPU(timing.AllowedCPUs(), config.CPU)
+	if guarded {
+		stop, err := startGuard(cpu, post)
 		if err != nil {
 			return Timing{}, err
 		}
-		defer waker.Close()
-		running.Go(func() {
-			thread := timing.NewThread(config, waker)
-			thread.Enter()
-			defer thread.Leave()
-			for now := timing.Now(); now < start+measureFor && ctx.Err() == nil; now = timing.Now() {
-				if before := last.Load(); int64(now) > before && last.CompareAndSwap(before, int64(now)) && int64(now)-before > longest.Load() {
-					longest.Store(int64(now) - before)
-				}
-				thread.Wait(now + beat)
-			}
-		})
+		defer stop()
 	}
-	running.Wait()
-	gap := time.Duration(longest.Load())
-	return Timing{measureFor.Seconds(), gap.Seconds(), int64(safeSpeed(gap)), len(beats) > 1}, ctx.Err()
+	waker, err := timing.NewWaker()
+	if err != nil {
+		return Timing{}, err
+	}
+	defer waker.Close()
+	gap := longestGap(ctx, timing.NewThread(config, waker), post)
+	return Timing{measureFor.Seconds(), gap.Seconds(), int64(safeSpeed(gap)), guarded}, ctx.Err()
+}
+
+func startGuard(cpu int, post *timing.Post) (stop func(), err error) {
+	waker, err := timing.NewWaker()
+	if err != nil {
+		return nil, err
+	}
+	var running sync.WaitGroup
+	sentry := &timing.Sentry{Posts: []*timing.Post{post}}
+	running.Go(func() {
+		thread := timing.NewThread(timing.ThreadConfig{CPU: cpu, Margin: timing.SleepOnly, Guard: true}, waker)
+		thread.Enter()
+		defer thread.Leave()
+		sentry.Watch(thread)
+	})
+	return func() {
+		sentry.Stop()
+		waker.Wake()
+		running.Wait()
+		waker.Close()
+	}, nil
+}
+
+// longestGap returns the longest time in which neither the worker nor a guard of
+// the post would have sent a frame.
+func longestGap(ctx context.Context, worker *timing.Thread, post *timing.Post) (longest time.Duration) {
+	worker.Enter()
+	defer worker.Leave()
+	last := timing.Now() + settleTime
+	end := last + measureFor
+	sent := func(at time.Duration) { longest, last = max(longest, at-last), max(last, at) }
+	post.Allow(nil, beat, beat, pacer.Never)
+	for now := timing.Now(); last < end && ctx.Err() == nil; now = timing.Now() {
+		post.Refreshed(now)
+		for call, ok := post.NextCall(); ok; call, ok = post.NextCall() {
+			sent(call.Before)
+		}
+		sent(now)
+		worker.Wait(now + beat)
+	}
+	return longest
 }
 
 func safeSpeed(gap time.Duration) (safe frame.Speed) {
