@@ -93,7 +93,7 @@ func run(ctx context.Context) (status int, err error) {
 		return 0, err
 	}
 	defer os.RemoveAll(b.scratch)
-	if err := errors.Join(lab.Prepare(), lab.Veth(near, far, lab.JumboMTU), lab.MountSysfs()); err != nil {
+	if err := errors.Join(lab.Prepare(), lab.Veth(near, far, lab.JumboMTU), lab.Veth(parked, parked+"2", 1500), lab.SetUp(parked, false), lab.MountSysfs()); err != nil {
 		return 0, err
 	}
 
