@@ -17,6 +17,7 @@ const (
 	windowsRun   = 4400 * time.Millisecond
 	cleanRow     = "%s, %s, %s: clean windows, %%"
 	leastRow     = "%s, %s, %s: least paused, %%"
+	bypassing    = "pfcd --bypass"
 	idleHost     = "idle"
 	manyPorts    = "32 ports at 100G"
 )
@@ -51,6 +52,7 @@ var windowsSuite = suite{
 		r.atLeast(fmt.Sprintf(leastRow, idleHost, "1 port at 400G", "pfcd"), 99.99)
 		r.atLeast(fmt.Sprintf(leastRow, idleHost, manyPorts, "pfcd"), 99.9)
 		r.atLeast(fmt.Sprintf(cleanRow, idleHost, manyPorts, "pfcd"), 95)
+		r.atLeast(fmt.Sprintf(cleanRow, idleHost, manyPorts, bypassing), 95)
 	},
 }
 
@@ -117,10 +119,14 @@ func (b *bench) windows(host string, nears, fars []string) error {
 			return err
 		}
 		var err error
+		hold := "pfcd send -i " + strings.Join(nears[:count], ",") + " -p 3 --hold "
 		for _, speed := range []float64{100, 400} {
 			if speeds[speed] != "" {
-				err = errors.Join(err, judge("pfcd", []string{fmt.Sprintf("pfcd send -i %s -p 3 --hold --speed %gG", strings.Join(nears[:count], ","), speed)}, speed))
+				err = errors.Join(err, judge("pfcd", []string{hold + fmt.Sprintf("--speed %gG", speed)}, speed))
 			}
+		}
+		if count > 1 {
+			err = errors.Join(err, judge(bypassing, []string{hold + "--speed 100G --bypass"}, 100))
 		}
 		for _, peer := range holders(nears[:count]) {
 			err = errors.Join(err, judge(peer.name, peer.commands, 100, 400))

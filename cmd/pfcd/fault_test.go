@@ -70,21 +70,23 @@ func TestAFloodOfInvalidFramesPausesNothing(t *testing.T) {
 // real thing, also without optimization, where a call could grow its stack.
 func TestTheGuardCoversForTheGarbageCollector(t *testing.T) {
 	near, _ := labtest.Veth(t)
-	for _, flags := range []string{"-gcflags=", "-gcflags=github.com/pfcd/pfcd/...=-N -l"} {
-		p := command(t, "send -i %s -p 3 --hold --speed 400G --json --metrics %s", near, freeAddress())
+	for _, test := range []struct{ flags, options, clock string }{
+		{"-gcflags=", "", "software"}, {"-gcflags=", "--bypass", "syscall"}, {"-gcflags=github.com/pfcd/pfcd/...=-N -l", "", "software"},
+	} {
+		p := command(t, "send -i %s -p 3 --hold --speed 400G %s --json --metrics %s", near, test.options, freeAddress())
 		p.Path, p.metrics, p.Env = filepath.Join(t.TempDir(), "pfcd"), p.Args[len(p.Args)-1], append(p.Env, "GOGC=1")
-		labtest.Tool(t, "", "go", "build", flags, "-o", p.Path, ".")
+		labtest.Tool(t, "", "go", "build", test.flags, "-o", p.Path, ".")
 		labtest.Must(t, p.Start())
 		p.await("pfcd_observed_seconds_total", 1)
 		shielded := runtime.NumCPU() == 1 || oneThreadHasACore(p.Process.Pid)
 		r := p.stop()
 		if !shielded {
-			t.Errorf("%s: other threads may run on the worker's core", flags)
+			t.Errorf("%s: other threads may run on the worker's core", test)
 		}
 		if send := r.Interfaces[0].Send; strings.Contains(p.stdout.String(), "no guard thread") {
 			labtest.Lacks(t, "a second core")
-		} else if row := sent(r, near, 3); send.GuardFrames == 0 || row.XOFFFrames+1 != send.Frames && r.Interfaces[0].RingDrops == 0 {
-			t.Errorf("%s: %+v, and %d XOFF on the wire", flags, send, row.XOFFFrames)
+		} else if row := sent(r, near, 3); send.GuardFrames == 0 || string(r.Links[0].Clock) != test.clock || row.XOFFFrames+1 != send.Frames && r.Interfaces[0].RingDrops == 0 {
+			t.Errorf("%s: %+v, and %d XOFF on the wire, by the %s clock", test, send, row.XOFFFrames, r.Links[0].Clock)
 		}
 	}
 }

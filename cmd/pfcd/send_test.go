@@ -57,16 +57,18 @@ func TestTsharkReadsEveryKindOfControlFrame(t *testing.T) {
 func TestBothEndsCountTheSameFrames(t *testing.T) {
 	plan := writeFile(t, "plan.yaml", "repeat: 3\nsteps:\n- {priority: 3, count: 4}\n- {priority: 3=0, count: 1}\n- wait: 2ms..4ms\n")
 	for flags, want := range map[string]struct{ xoff, xon int }{
-		"--count 1000":                                 {1000, 0},
-		"--count 6000":                                 {6000, 0},
-		"--count 6000 --transmit ring":                 {6000, 0},
-		"--count 5 --interval 10ms --timing sleep":     {5, 0},
-		"--plan " + plan:                               {12, 3},
-		"--rate 1000 --duration 300ms":                 {-1, 1},
-		"--hold --speed 100G --duration 300ms":         {-1, 1},
-		"--hold --duration 300ms --no-xon":             {-1, 0},
-		"--duty 50% --period 600ms --duration 1200ms":  {-1, 2},
-		"--hold --duration 300ms --timing spin --json": {-1, 1},
+		"--count 1000":                                  {1000, 0},
+		"--count 6000":                                  {6000, 0},
+		"--count 6000 --transmit ring":                  {6000, 0},
+		"--count 5 --interval 10ms --timing sleep":      {5, 0},
+		"--plan " + plan:                                {12, 3},
+		"--rate 1000 --duration 300ms":                  {-1, 1},
+		"--hold --speed 100G --duration 300ms":          {-1, 1},
+		"--hold --speed 400G --duration 300ms --bypass": {-1, 1},
+		"--count 5 --interval 10ms --bypass":            {5, 0},
+		"--hold --duration 300ms --no-xon":              {-1, 0},
+		"--duty 50% --period 600ms --duration 1200ms":   {-1, 2},
+		"--hold --duration 300ms --timing spin --json":  {-1, 1},
 	} {
 		near, far := labtest.Veth(t)
 		watch := startJob(t, "watch -i %s", far)
@@ -119,7 +121,7 @@ func TestSignalsReleaseThePauseAndStillReport(t *testing.T) {
 }
 
 func TestAStoppedProcessReportsItsLapse(t *testing.T) {
-	for _, schedule := range []string{"--hold", "--rate 20000", "--plan " + writeFile(t, "plan.yaml", "- hold: forever")} {
+	for _, schedule := range []string{"--hold", "--hold --bypass", "--rate 20000", "--plan " + writeFile(t, "plan.yaml", "- hold: forever")} {
 		near, far := labtest.Veth(t)
 		watch := startJob(t, "watch -i %s", far)
 		send := startJob(t, "send -i %s -p 3 --speed 100G --check %s", near, schedule)

@@ -26,11 +26,11 @@ const (
 
 // accounts is the state with which a port turns frames into figures.
 type accounts struct {
-	books  []*book
-	floods []*floodLog
-	wall   timing.WallClock
-	sorter *event.Sorter[event.Event]
-	packet ring.Packet
+	books    []*book
+	bypasses []*bypassLog
+	wall     timing.WallClock
+	sorter   *event.Sorter[event.Event]
+	packet   ring.Packet
 	// peer is the source of the last frame received, and so the address at which
 	// a unicast PAUSE of ours would be obeyed.
 	peer frame.MAC
@@ -65,14 +65,14 @@ func (p *port) read() (more bool) {
 		horizon = min(horizon, p.latest)
 	}
 	horizon -= reorderSlack
-	for _, flood := range p.floods {
-		horizon = min(horizon, flood.completeUntil())
+	for _, log := range p.bypasses {
+		horizon = min(horizon, log.completeUntil())
 	}
 	p.horizon = max(p.horizon, horizon)
 	for e := p.sorter.Pop(p.horizon); e != nil; e = p.sorter.Pop(p.horizon) {
-		p.enterAfterFloods(e)
+		p.enterAfterBypassed(e)
 	}
-	p.enterFloods(p.horizon)
+	p.enterBypassed(p.horizon)
 	return more
 }
 
@@ -98,7 +98,7 @@ func (p *port) take(packet *ring.Packet, own frame.MAC) {
 	}
 	p.record(&e, packet.Data, packet.Length)
 	if p.sorter.Full() {
-		p.enterAfterFloods(p.sorter.Pop(pacer.Never))
+		p.enterAfterBypassed(p.sorter.Pop(pacer.Never))
 	}
 	p.sorter.Push(e.At, &e)
 }
@@ -111,8 +111,8 @@ func (p *port) record(e *event.Event, data []byte, length int) {
 	}
 }
 
-func (p *port) enterAfterFloods(e *event.Event) {
-	p.enterFloods(e.At)
+func (p *port) enterAfterBypassed(e *event.Event) {
+	p.enterBypassed(e.At)
 	p.enter(e)
 }
 
@@ -127,14 +127,14 @@ func (p *port) enter(e *event.Event) {
 	}
 }
 
-// enterFloods enters the frames that went around the ring, oldest first.
-func (p *port) enterFloods(until time.Duration) {
+// enterBypassed enters the frames that went around the ring, oldest first.
+func (p *port) enterBypassed(until time.Duration) {
 	for {
-		var oldest *floodLog
+		var oldest *bypassLog
 		at := until + 1
-		for _, flood := range p.floods {
-			if next := flood.nextTime(); next < at {
-				oldest, at = flood, next
+		for _, log := range p.bypasses {
+			if next := log.nextTime(); next < at {
+				oldest, at = log, next
 			}
 		}
 		if oldest == nil {

@@ -78,7 +78,7 @@ func (b *book) zero() {
 	b.port.mu.Lock()
 	defer b.port.mu.Unlock()
 	b.nicBefore = counts.Reading
-	b.dropsBefore, b.changesBefore = b.port.capture.Drops(), b.port.changes.Load()
+	b.dropsBefore, b.changesBefore = b.port.drops(), b.port.changes.Load()
 }
 
 func (b *book) open() {
@@ -163,5 +163,5 @@ func (b *book) fill(s *snapshot.Port, counts *nicCounts) {
 	if b.firstSent != 0 {
 		s.FirstSentAt = time.Unix(0, b.port.wall.UnixNano(b.firstSent))
 	}
-	s.RingDrops, s.LinkChanges = b.port.capture.Drops()-b.dropsBefore, b.port.changes.Load()-b.changesBefore
+	s.RingDrops, s.LinkChanges = b.port.drops()-b.dropsBefore, b.port.changes.Load()-b.changesBefore
 }

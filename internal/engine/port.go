@@ -39,6 +39,8 @@ type port struct {
 	counters counters
 	served   chan struct{}
 	changes  atomic.Uint64
+	// unlogged counts the frames of guards that found a bypass log full.
+	unlogged atomic.Uint64
 	// readingSince is 0 unless the ring is being read.
 	readingSince atomic.Int64
 	// users and bound belong to the engine's lock.
@@ -85,6 +87,9 @@ func (p *port) close() error {
 	<-p.served
 	return p.capture.Close()
 }
+
+// drops counts the frames that the port's figures lack.
+func (p *port) drops() uint64 { return p.capture.Drops() + p.unlogged.Load() }
 
 // follow takes in the link's present state, and tells the followers of a change.
 func (p *port) follow(link nic.Link) error {

@@ -26,11 +26,11 @@ type sendTask struct {
 	lane   *lane
 	spec   *spec.Send
 	sender ring.Sender
-	// flood is nil unless the frames bypass the capture ring.
-	flood      *floodLog
-	closeFlood func()
-	hold       hold
-	tally      tally
+	// bypass is nil unless the frames go around the capture ring.
+	bypass      *bypassLog
+	closeBypass func()
+	hold        hold
+	tally       tally
 
 	link     *attachment
 	schedule *pacer.Schedule
@@ -54,24 +54,24 @@ type sendTask struct {
 
 func (l *lane) openSendTask() (err error) {
 	job := l.run.job
-	t := &sendTask{lane: l, spec: job.Send, closeFlood: func() {}, awaited: pacer.Never, giveUpAt: pacer.Never}
+	t := &sendTask{lane: l, spec: job.Send, closeBypass: func() {}, awaited: pacer.Never, giveUpAt: pacer.Never}
 	l.task = t
 	for i := range t.batch {
 		t.batch[i] = t.wire[:]
 	}
-	config := ring.SenderConfig{Method: job.Timing.Transmit, Priority: controlPriority, MaxLen: frame.MinLen}
+	config := ring.SenderConfig{Method: job.Timing.Transmit, Priority: controlPriority, MaxLen: frame.MinLen, Bypass: job.Send.Bypass}
 	holds := false
 	job.Send.Plan.Each(func(step *pacer.Step) {
 		config.Bypass = config.Bypass || isFlood(step)
 		holds = holds || step.Refreshes()
 	})
 	if config.Bypass {
-		t.flood, t.closeFlood = l.port.openFloodLog()
+		t.bypass, t.closeBypass = l.port.openBypassLog(len(job.Interfaces))
 	}
 	if t.sender, err = t.openSender(config); err != nil || !holds {
 		return err
 	}
-	guardSender, err := t.openSender(ring.SenderConfig{Priority: controlPriority})
+	guardSender, err := t.openSender(ring.SenderConfig{Priority: controlPriority, Bypass: config.Bypass})
 	if err == nil {
 		t.hold.post.Open(guardSender.Fd())
 	}
@@ -87,7 +87,7 @@ func (s *sockets) openSender(config ring.SenderConfig) (ring.Sender, error) {
 }
 
 func (t *sendTask) close() {
-	t.closeFlood()
+	t.closeBypass()
 	t.sockets.close()
 }
 
@@ -125,7 +125,7 @@ func (t *sendTask) step(now time.Duration) (time.Duration, bool) {
 	if link := t.lane.link.Load(); link != t.link {
 		t.adopt(link)
 	}
-	if t.hearGuard(); t.schedule.Left() < guardReserve {
+	if t.hearGuard(now); t.schedule.Left() < guardReserve {
 		t.revokeGuard()
 	}
 	action := t.schedule.Next(now)
@@ -164,8 +164,8 @@ func (t *sendTask) send(action *pacer.Action, now time.Duration) time.Duration {
 	if action.Stretch != t.stretch {
 		t.revokeGuard()
 	}
-	if t.flood != nil && !t.flood.reserve(now) {
-		t.retryAt = now + floodPoll/4
+	if t.bypass != nil && !t.bypass.reserve(now) {
+		t.retryAt = now + bypassPoll/4
 		return now
 	}
 	frames := min(action.Frames, ring.MaxBatch)
@@ -174,8 +174,8 @@ func (t *sendTask) send(action *pacer.Action, now time.Duration) time.Duration {
 	}
 	n, err := t.sender.Send(t.batch[:frames])
 	call := pacer.Bracket{Before: now, After: timing.Now()}
-	if t.flood != nil {
-		t.flood.add(call, n, t.wire[:])
+	if t.bypass != nil {
+		t.bypass.add(call, n, t.wire[:])
 	}
 	if err != nil {
 		t.backOff(err, call.After)
@@ -209,7 +209,7 @@ func (t *sendTask) backOff(err error, now time.Duration) {
 // audit enters a system call that sent frames in the proof.
 func (t *sendTask) audit(action *pacer.Action, call pacer.Bracket) {
 	t.hold.post.Refreshed(call.Before)
-	t.hearGuard()
+	t.hearGuard(call.After)
 	switch action.Stretch {
 	case t.stretch:
 		if t.audited {
@@ -226,7 +226,7 @@ func (t *sendTask) audit(action *pacer.Action, call pacer.Bracket) {
 		}
 		t.hold.audit.Begin(effect, t.link.speed, call)
 		if action.Refresh && t.schedule.Left() >= guardReserve+ring.MaxBatch {
-			t.allowGuard(t.link.speed.PauseTime(effect.Shortest()), action.Until)
+			t.allowGuard(t.link.speed.PauseTime(effect.Shortest()), call.After, action.Until)
 		}
 	}
 	t.until = action.Until
@@ -275,7 +275,7 @@ func (t *sendTask) describe(s *snapshot.Port) {
 	s.Activity = t.tally.read()
 	s.Proof = t.hold.audit.Proof()
 	s.Sent.Configured = t.spec.Timers()
-	if t.flood != nil {
+	if t.bypass != nil {
 		s.Sent.Clock = snapshot.ClockSyscall
 	}
 

@@ -15,7 +15,9 @@ type Send struct {
 	Schedule string
 	Plan     pacer.Plan
 	// Check makes a lapse a failed verdict.
-	Check     bool
+	Check bool
+	// Bypass sends every frame as a flood's are sent.
+	Bypass    bool
 	Overrides Overrides
 }
 
@@ -30,6 +32,7 @@ var sendOptions = []Option{
 		Name: "plan", Arg: "FILE", Help: "run the timed steps of a YAML file",
 		set: into(parsePath, func(d *draft) *string { return &d.planPath }),
 	},
+	switchOption("bypass", "skip the queueing discipline: cheaper on many ports, but hidden from captures on this host"),
 	switchOption("check", "exit 3 if a held pause lapsed, and 4 if none was held"),
 	{
 		Name: "src", Arg: "MAC", Help: "negative test: source address (default: the port's)",
@@ -83,6 +86,7 @@ func (d *draft) finishSend() error {
 	}
 	s.Schedule, s.Check = schedule, d.given["check"]
 	s.Plan.For = d.Duration
+	s.Bypass = d.given["bypass"]
 	s.Plan.XONOnStop = !d.given["no-xon"]
 	s.Plan.FinalXON = s.Plan.XONOnStop && schedule != "count"
 	d.Send = s
