@@ -16,7 +16,7 @@ import (
 // The bare loops do nothing but the system calls: no accounts, no capture, no
 // schedule. They show what the kernel allows.
 
-// bare runs one of them, as "bench bare flood|respond PORT DURATION".
+// bare runs one of them, as "bench bare flood|respond|share PORT DURATION".
 func bare(kind, port, duration string) error {
 	length, err := time.ParseDuration(duration)
 	link, linkErr := net.InterfaceByName(port)
@@ -39,14 +39,15 @@ func bare(kind, port, duration string) error {
 			_, _ = sender.Send(batch) // the far end counts what left
 		}
 		return nil
-	case "respond":
-		return bareResponder(sender, link.Index, length)
+	case "respond", "share":
+		return bareResponder(sender, link.Index, length, kind == "share")
 	}
 	return fmt.Errorf("no bare loop %q", kind)
 }
 
-// bareResponder sends 1500-byte frames at 1 Gb/s while it is not paused.
-func bareResponder(sender ring.Sender, index int, length time.Duration) error {
+// bareResponder sends 1500-byte frames at 1 Gb/s while it is not paused. On a shared
+// line, another priority takes that time.
+func bareResponder(sender ring.Sender, index int, length time.Duration, shared bool) error {
 	const gap, quantum = (1500 + 20) * 8, 512
 	control, err := ring.OpenControl()
 	if err == nil {
@@ -57,6 +58,8 @@ func bareResponder(sender ring.Sender, index int, length time.Duration) error {
 	}
 	test := frame.TestFrame{Size: 1500, Header: frame.Header{Dst: frame.MAC{2, 0, 0, 0, 0, 9}, Tagged: true, Tag: frame.Tag{Priority: pausedPriority}}}
 	batch, packet := [][]byte{test.Append(nil)}, new(ring.Packet)
+	test.Header.Tag.Priority = 0
+	other := [][]byte{test.Append(nil)}
 	var due, pausedUntil time.Duration
 	for began, now := time.Now(), time.Duration(0); now < length; now = time.Since(began) {
 		for control.Next(packet) {
@@ -66,6 +69,9 @@ func bareResponder(sender ring.Sender, index int, length time.Duration) error {
 		if now >= max(due, pausedUntil) {
 			_, _ = sender.Send(batch)
 			due = max(due, pausedUntil, now-gap) + gap
+		} else if shared && now >= due {
+			_, _ = sender.Send(other)
+			due = max(due, now-gap) + gap
 		}
 	}
 	return nil

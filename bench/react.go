@@ -28,7 +28,10 @@ var reactSuite = suite{
 		for p := range 8 {
 			eight += fmt.Sprintf(" --flow priority=%d", p)
 		}
-		for _, c := range []contender{{bareLoop, b.bareCommand("respond", far, "3s")}, {reacting[0], respond + " --flow priority=3"}, {reacting[1], eight}} {
+		for _, c := range []contender{
+			{bareLoop, b.bareCommand("respond", far, "3s")}, {reacting[0], respond + " --flow priority=3"},
+			{bareLoop + " on a full line", b.bareCommand("share", far, "3s")}, {reacting[1], eight},
+		} {
 			if err := b.react(c); err != nil {
 				return err
 			}

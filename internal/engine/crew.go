@@ -18,6 +18,8 @@ type crew struct {
 	guards  []*guard
 	claims  []*timing.Claim
 	notes   []string
+	// cycle is that of the job's [demand].
+	cycle time.Duration
 }
 
 // timedThreads counts the threads of every job of the process.
@@ -40,6 +42,7 @@ func hire(r *Run) (*crew, error) {
 		cpus = timing.AllowedCPUs()
 	}
 	need := demandOf(r.job, lanes)
+	c.cycle = need.cycle
 	configs := c.place(need, cpus)
 	for _, config := range configs {
 		w := new(worker)

@@ -231,7 +231,7 @@ func (r *Run) openWindow() time.Duration {
 	now, wall := timing.Now(), time.Now()
 	start := now + max(r.job.StartAt.Sub(wall), startLead)
 	if r.job.StartAt.IsZero() {
-		start = timing.BeforeTick(start)
+		start = timing.BeforeTick(start, r.crew.cycle)
 	}
 	startedAt := wall.Add(start - now)
 	r.window.from.Store(int64(start))

@@ -83,9 +83,10 @@ func distance(a, b int64) int64 { return max(a-b, b-a) }
 // millisecond of the kernel's clock. The scheduler's tick falls on those, and
 // takes the core for up to tens of microseconds. A schedule of round intervals
 // that starts here has sent each frame before the tick comes; one that starts a
-// little later collides with every tick.
-func BeforeTick(t time.Duration) time.Duration {
-	const lead = 15 * time.Microsecond
+// little later collides with every tick. The longer its cycle, the more room there
+// is for a frame, which is also slower to send after a rest.
+func BeforeTick(t, cycle time.Duration) time.Duration {
+	lead := min(max(cycle/4, 15*time.Microsecond), 50*time.Microsecond)
 	var (
 		kernel       unix.Timespec
 		offset, best = time.Duration(0), time.Duration(math.MaxInt64)

@@ -3,6 +3,7 @@ package timing
 import (
 	"math"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -23,6 +24,21 @@ func TestWallClockConvertsFramesFromBothSidesOfAStep(t *testing.T) {
 		}
 		if got := w.Monotonic(stampedAfter); (got - after).Abs() > time.Minute {
 			t.Errorf("step %v: a frame from after is off by %v", step, got-after)
+		}
+	}
+}
+
+func TestASlowerScheduleStartsFurtherBeforeTheTick(t *testing.T) {
+	now := Now()
+	for cycle, want := range map[time.Duration]time.Duration{20e3: 0, 100e3: 10e3, time.Second: 35e3} {
+		// Each call reads the clocks anew, so a single pair may be off.
+		leads := make([]time.Duration, 101)
+		for i := range leads {
+			leads[i] = (BeforeTick(now, 0) - BeforeTick(now, cycle) + 1500*time.Microsecond) % time.Millisecond
+		}
+		slices.Sort(leads)
+		if got := leads[50] - 500*time.Microsecond; (got - want).Abs() > 4*time.Microsecond {
+			t.Errorf("a cycle of %v starts %v sooner, want %v", cycle, got, want)
 		}
 	}
 }
