@@ -86,7 +86,7 @@ func distance(a, b int64) int64 { return max(a-b, b-a) }
 // little later collides with every tick. The longer its cycle, the more room there
 // is for a frame, which is also slower to send after a rest.
 func BeforeTick(t, cycle time.Duration) time.Duration {
-	lead := min(max(cycle/4, 15*time.Microsecond), 50*time.Microsecond)
+	lead := min(max(cycle/8, 15*time.Microsecond), 50*time.Microsecond)
 	var (
 		kernel       unix.Timespec
 		offset, best = time.Duration(0), time.Duration(math.MaxInt64)

@@ -30,7 +30,7 @@ func TestWallClockConvertsFramesFromBothSidesOfAStep(t *testing.T) {
 
 func TestASlowerScheduleStartsFurtherBeforeTheTick(t *testing.T) {
 	now := Now()
-	for cycle, want := range map[time.Duration]time.Duration{20e3: 0, 100e3: 10e3, time.Second: 35e3} {
+	for cycle, want := range map[time.Duration]time.Duration{100e3: 0, 200e3: 10e3, time.Second: 35e3} {
 		// Each call reads the clocks anew, so a single pair may be off.
 		leads := make([]time.Duration, 101)
 		for i := range leads {
