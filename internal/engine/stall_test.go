@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"context"
 	"testing"
 	"time"
+
+	"github.com/pfcd/pfcd/internal/timing"
 )
 
 func TestAStallCountsOnceHoweverManyFramesWaited(t *testing.T) {
@@ -13,5 +16,26 @@ func TestAStallCountsOnceHoweverManyFramesWaited(t *testing.T) {
 	}
 	if got, want := m.take(), (Stalls{Longest: 6 * ms, Total: 9 * ms}); got != want || m.take() != (Stalls{}) {
 		t.Errorf("got %+v, want %+v once", got, want)
+	}
+}
+
+func TestAStallThatIsStillGoingOnIsWaitedFor(t *testing.T) {
+	w := new(worker)
+	var err error
+	if w.waker, err = timing.NewWaker(); err != nil {
+		t.Fatal(err)
+	}
+	defer w.waker.Close()
+	go func() {
+		for !w.called.Load() {
+			time.Sleep(time.Millisecond)
+		}
+		time.Sleep(20 * time.Millisecond)
+		w.stalls.late(0, time.Second)
+		w.called.Store(false)
+	}()
+	r := &Run{crew: &crew{workers: []*worker{w}}, stopped: context.Background()}
+	if got := r.TakeStalls(); got.Total != time.Second {
+		t.Errorf("got %+v", got)
 	}
 }

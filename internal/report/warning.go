@@ -16,55 +16,36 @@ import (
 // portWarnings tells where pfcd itself fell short, so that nobody blames the
 // device under test.
 func portWarnings(job *spec.Job, port *snapshot.Port) (warnings value.Sentences) {
-	warn := func(format string, args ...any) { warnings.AddIf(true, format, args...) }
-	for _, advice := range port.Advice {
-		warn("%s", advice)
+	warn := warnings.AddIf
+	warnings = slices.Clone(port.Advice)
+	if port.Err == nil && port.Departed != nil {
+		warn(*port.Departed < port.ControlFrames,
+			"only %d of the %d frames left the port, by its transmit counter. The figures are of what was handed to the kernel.", *port.Departed, port.ControlFrames)
 	}
-	if port.Err == nil && port.Departed != nil && *port.Departed < port.ControlFrames {
-		warn("only %d of the %d frames left the port, by its transmit counter. The figures are of what was handed to the kernel.", *port.Departed, port.ControlFrames)
+	bypassed, outOfOrder := port.Sent.Bypassed|port.Received.Bypassed, port.Sent.OutOfOrder+port.Received.OutOfOrder
+	warn(bypassed != 0, "the NIC counted data on priority %s that passed no socket, as RoCE does, so its frames in flight are unknown.", bypassed)
+	warn(port.UnseenTraffic, "the NIC can carry RDMA traffic, which passes no socket and for which it has no counters, so data and frames in flight leave that out.")
+	warn(job.Timestamps == spec.HardwareTimestamps && port.Sent.DataClock == snapshot.ClockSoftware && port.Sent.Rows[frame.Link].DataFrames > 0,
+		"the NIC did not timestamp every frame, so the kernel's timestamps stand in.")
+	warn(port.RingDrops > 0, "pfcd could not keep up and its ring dropped %s, so the figures are incomplete.", value.Count(port.RingDrops, "frame"))
+	warn(port.ControlDrops > 0, "pfcd missed %s, so it may have sent during a pause.", value.Count(port.ControlDrops, "control frame"))
+	warn(port.Missed > 0, "this host was late, and pfcd left out %s of the schedule.", value.Count(port.Missed, "slot"))
+	warn(outOfOrder > 0, "%s reached pfcd out of order, and counted as later than they were.", value.Count(outOfOrder, "frame"))
+	if port.Err == nil {
+		warn(port.Problem != "", "the job was waiting for this port: %s.", port.Problem)
+		warn(port.Problem == "" && port.LinkChanges > 0, "the link had %s during the run; nothing is sent or seen while it is away.", value.Count(port.LinkChanges, "change"))
 	}
-	if bypassed := port.Sent.Bypassed | port.Received.Bypassed; bypassed != 0 {
-		warn("the NIC counted data on priority %s that passed no socket, as RoCE does, so its frames in flight are unknown.", bypassed)
-	}
-	if port.UnseenTraffic {
-		warn("the NIC can carry RDMA traffic, which passes no socket and for which it has no counters, so data and frames in flight leave that out.")
-	}
-	if job.Timestamps == spec.HardwareTimestamps && port.Sent.DataClock == snapshot.ClockSoftware && port.Sent.Rows[frame.Link].DataFrames > 0 {
-		warn("the NIC did not timestamp every frame, so the kernel's timestamps stand in.")
-	}
-	if n := port.RingDrops; n > 0 {
-		warn("pfcd could not keep up and its ring dropped %s, so the figures are incomplete.", value.Count(n, "frame"))
-	}
-	if n := port.ControlDrops; n > 0 {
-		warn("pfcd missed %s, so it may have sent during a pause.", value.Count(n, "control frame"))
-	}
-	if n := port.Missed; n > 0 {
-		warn("this host was late, and pfcd left out %s of the schedule.", value.Count(n, "slot"))
-	}
-	if n := port.Sent.OutOfOrder + port.Received.OutOfOrder; n > 0 {
-		warn("%s reached pfcd out of order, and counted as later than they were.", value.Count(n, "frame"))
-	}
-	if port.Err == nil && port.Problem != "" {
-		warn("the job was waiting for this port: %s.", port.Problem)
-	} else if port.Err == nil && port.LinkChanges > 0 {
-		warn("the link had %s during the run; nothing is sent or seen while it is away.", value.Count(port.LinkChanges, "change"))
-	}
-	if port.HalfDuplex {
-		warn("the link is half duplex, where devices ignore PAUSE and PFC.")
-	}
+	warn(port.HalfDuplex, "the link is half duplex, where devices ignore PAUSE and PFC.")
 	for p := range port.Sent.Configured.All() {
-		if row := &port.Sent.Rows[p]; row.Lapses > 0 {
-			warn("the hold on %s had %s, the longest %s. This host was late; the peer is not at fault.",
-				p.Name(), value.Count(row.Lapses, "lapse"), value.FormatSeconds(row.LongestLapse.Seconds()))
-		}
+		row := &port.Sent.Rows[p]
+		warn(row.Lapses > 0, "the hold on %s had %s, the longest %s. This host was late; the peer is not at fault.",
+			p.Name(), value.Count(row.Lapses, "lapse"), value.FormatSeconds(row.LongestLapse.Seconds()))
 	}
 	if job.Respond != nil && (len(port.FlowFrames) > 0 || port.Tap.Used) {
-		if percent := achievedPercent(job.Respond, port); percent < 98 && job.Sharing.Caps == nil && job.Respond.Tap == nil && !port.NICObeys {
-			warn("the flows sent %.0f %% of what their rates and the pauses allowed. This host was late, or its queue was full.", percent)
-		}
-		if ignored := port.Received.Addressed() &^ port.Honored; ignored != 0 {
-			warn("pauses arrived for %s, which --pfc, --pause or DCBX did not ask to honor.", ignored)
-		}
+		percent, ignored := achievedPercent(job.Respond, port), port.Received.Addressed()&^port.Honored
+		warn(percent < 98 && job.Sharing.Caps == nil && job.Respond.Tap == nil && !port.NICObeys,
+			"the flows sent %.0f %% of what their rates and the pauses allowed. This host was late, or its queue was full.", percent)
+		warn(ignored != 0, "pauses arrived for %s, which --pfc, --pause or DCBX did not ask to honor.", ignored)
 	}
 	return warnings
 }

@@ -89,6 +89,8 @@ type Trace struct {
 	Told, Heard [][]event.Event
 	// strays holds, for each port, the frames of flows that were not for it.
 	strays []Frames
+	// pushback holds each flow's [Trace.Pushback], which is asked for slice by slice.
+	pushback [][]Span
 }
 
 func newTrace(trial Trial, device *Device, events [][]event.Event) *Trace {
@@ -100,6 +102,9 @@ func newTrace(trial Trial, device *Device, events [][]event.Event) *Trace {
 		for _, e := range events[port] {
 			t.add(port, e)
 		}
+	}
+	for _, f := range trial.Flows {
+		t.pushback = append(t.pushback, t.Pauses(t.Heard[f.From], f.Priority))
 	}
 	return t
 }
@@ -147,9 +152,7 @@ func (t *Trace) Pauses(control []event.Event, p frame.Priority) (spans []Span) {
 func (t *Trace) Held(p frame.Priority) []Span { return t.Pauses(t.Told[t.device.Target()], p) }
 
 // Pushback returns the pauses in which the device stopped a flow's sender.
-func (t *Trace) Pushback(flow int) []Span {
-	return t.Pauses(t.Heard[t.Flows[flow].From], t.Flows[flow].Priority)
-}
+func (t *Trace) Pushback(flow int) []Span { return t.pushback[flow] }
 
 // Overshoot returns the most bytes that a flow's sender sent during one of those.
 func (t *Trace) Overshoot(flow int) (bytes int) {

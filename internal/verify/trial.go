@@ -175,13 +175,11 @@ func (r *rig) prepare(ctx context.Context, jobs []*spec.Job, observer engine.Obs
 	runs, errs := make([]*engine.Run, len(jobs)), make([]error, len(jobs))
 	var preparing sync.WaitGroup
 	for i, job := range jobs {
-		preparing.Go(func() {
-			if job.Command == spec.CommandWatch {
-				runs[i], errs[i] = r.engine.Prepare(ctx, job, observer)
-			} else {
-				runs[i], errs[i] = r.engine.Prepare(ctx, job, nil)
-			}
-		})
+		var observe engine.Observer
+		if job.Command == spec.CommandWatch {
+			observe = observer
+		}
+		preparing.Go(func() { runs[i], errs[i] = r.engine.Prepare(ctx, job, observe) })
 	}
 	preparing.Wait()
 	err := errors.Join(errs...)
