@@ -58,7 +58,7 @@ func bareResponder(sender ring.Sender, index int, length time.Duration, shared b
 	}
 	test := frame.TestFrame{Size: 1500, Header: frame.Header{Dst: frame.MAC{2, 0, 0, 0, 0, 9}, Tagged: true, Tag: frame.Tag{Priority: pausedPriority}}}
 	batch, packet := [][]byte{test.Append(nil)}, new(ring.Packet)
-	test.Header.Tag.Priority = 0
+	test.Tag.Priority = 0
 	other := [][]byte{test.Append(nil)}
 	var due, pausedUntil time.Duration
 	for began, now := time.Now(), time.Duration(0); now < length; now = time.Since(began) {
