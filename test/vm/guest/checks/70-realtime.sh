@@ -18,6 +18,6 @@ install -D -m 644 /usr/share/pfcd/systemd/realtime.conf "$drop_ins/realtime.conf
 systemctl daemon-reload
 systemctl restart pfcd
 check "with it, the link is held" link_is_held
-check "worker and guard have SCHED_FIFO 40 and 45" eventually fifo_priorities_are "40 45"
+check "worker, lifeline and guard have SCHED_FIFO 40, 43 and 45" eventually fifo_priorities_are "40 43 45"
 check_equal "nice" "$(lowest_nice)" -20
 check_exposure
