@@ -41,7 +41,7 @@ func (t *sendTask) allowGuard(pause frame.Duration, now, until time.Duration) {
 	interval := t.schedule.Refresh(pause)
 	grace := max(min(pause/pacer.RefreshesPerPause, pause/5*3-interval), 0)
 	t.hold.wire, t.hold.allowed = t.wire, true
-	t.hearGuard(now)
+	t.hearGuard(now) // nothing yet, but a bypass log must wait for the guard from now on
 	t.hold.post.Allow(t.wire[:], interval.Std(), grace.Std(), until)
 }
 

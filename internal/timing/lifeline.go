@@ -11,7 +11,8 @@ import (
 // lifelineLength is more than a yield period and the sleep that may follow it.
 const lifelineLength = 3 * yieldPeriod
 
-// rescues counts the times that any lifeline has run out.
+// rescues counts the times that any lifeline has run out. Every thread then sets its
+// class anew, since the one that was demoted may have passed to another worker.
 var rescues int64
 
 // lifeline takes SCHED_FIFO from a thread that has stopped extending it. Go's

@@ -47,9 +47,11 @@ func blockingCall(number, a, b, c uintptr) (errno syscall.Errno) {
 	return errno
 }
 
-// setPolicyRaw is setPolicy for such a thread. priority is a struct sched_param.
+// setPolicyRaw is safe on such a thread too. priority is a struct sched_param.
 //
 //go:nosplit
-func setPolicyRaw(tid, policy uintptr, priority *int32) {
-	_, _, _ = syscall.RawSyscall6(unix.SYS_SCHED_SETSCHEDULER, tid, policy|unix.SCHED_RESET_ON_FORK, uintptr(unsafe.Pointer(priority)), 0, 0, 0)
+func setPolicyRaw(tid, policy uintptr, priority *int32) bool {
+	// Threads that the runtime starts from this one must not inherit the class.
+	_, _, errno := syscall.RawSyscall6(unix.SYS_SCHED_SETSCHEDULER, tid, policy|unix.SCHED_RESET_ON_FORK, uintptr(unsafe.Pointer(priority)), 0, 0, 0)
+	return errno == 0
 }

@@ -191,10 +191,7 @@ func (t *Thread) yield() {
 }
 
 func setPolicy(tid, policy int, priority int32) bool {
-	// Threads that the runtime starts from this one must not inherit the class.
-	_, _, errno := unix.RawSyscall(unix.SYS_SCHED_SETSCHEDULER, uintptr(tid),
-		uintptr(policy|unix.SCHED_RESET_ON_FORK), uintptr(unsafe.Pointer(&priority)))
-	return errno == 0
+	return setPolicyRaw(uintptr(tid), uintptr(policy), &priority)
 }
 
 // setSlice keeps the thread's nice value. A slice of 0 is the default.
