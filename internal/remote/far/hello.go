@@ -27,7 +27,8 @@ type hello struct {
 }
 
 var ownHello = sync.OnceValue(func() hello {
-	return hello{protocol, shapeOf(testbed.Test{}, testbed.Result{}, snapshot.DCBX{}, wireLink{}, offerRequest{}, steerRequest{}), version.String()}
+	return hello{protocol, shapeOf(testbed.Test{}, testbed.Result{}, snapshot.DCBX{}, wireLink{}, controlRequest{}, controlAnswers{},
+		offerRequest{}, steerRequest{}), version.String()}
 })
 
 // VersionError refuses a far end that does not speak this program's protocol.

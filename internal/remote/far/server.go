@@ -127,6 +127,11 @@ func (s *server) do(r request) (document any, err error) {
 			return nil, errors.New("no test is prepared")
 		}
 		return s.onRun(r)
+	case opPorts:
+		return s.ports()
+	}
+	if controlOps[r.Op] != nil {
+		return s.control(r)
 	}
 	return nil, fmt.Errorf("there is no operation %s", value.Quote(r.Op))
 }

@@ -19,6 +19,8 @@ import (
 const (
 	Path    = "/v1/testbed"
 	Upgrade = "pfcd-testbed"
+	// RestrictedPath leads to a test bed that has only the ports of the service's config, and forces none.
+	RestrictedPath = Path + "/restricted"
 )
 
 // DialService returns the test bed of the service at a control socket.
@@ -30,9 +32,22 @@ func DialService(ctx context.Context, clock host.Clock, socket string) (*Client,
 	return Connect(ctx, clock, stream)
 }
 
-// OpenService returns the stream to that test bed. Errors of the socket are wrapped.
+// DialRestricted is [DialService] for a program that acts for others, by [RestrictedPath].
+func DialRestricted(ctx context.Context, clock host.Clock, socket string) (*Client, error) {
+	stream, err := openPath(ctx, socket, RestrictedPath)
+	if err != nil {
+		return nil, err
+	}
+	return Connect(ctx, clock, stream)
+}
+
+// OpenService returns the stream for [DialService]. Errors of the socket are wrapped.
 func OpenService(ctx context.Context, socket string) (io.ReadWriteCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://pfcd"+Path, nil)
+	return openPath(ctx, socket, Path)
+}
+
+func openPath(ctx context.Context, socket, path string) (io.ReadWriteCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://pfcd"+path, nil)
 	if err != nil {
 		return nil, err
 	}
