@@ -41,6 +41,8 @@ type Flow struct {
 	// ports and queue pair, which have defaults. Gateway, if it is valid, gives the destination MAC address.
 	Frame   template.Headers
 	Gateway netip.Addr
+	// Stack, unless it is nil, gives the frames in place of Frame, of which only the tag then counts.
+	Stack *template.Stack
 	// Note tells how the sizes that were asked for had to change, or is empty.
 	Note string
 }

@@ -2,6 +2,11 @@
 package translate
 
 import (
-	_ "github.com/open-traffic-generator/snappi/gosnappi/otg"
-	_ "google.golang.org/grpc"
+	"github.com/open-traffic-generator/snappi/gosnappi/otg"
+	_ "google.golang.org/grpc" // keeps the module until the server imports it
 )
+
+// Config translates one, and leaves it unchanged. Its error is a [*Refusal].
+func Config(*otg.Config, Locator) (*Plan, error) {
+	return nil, &Refusal{[]string{"no config can be translated yet"}}
+}
