@@ -7,6 +7,7 @@ import (
 
 	"github.com/pfcd/pfcd/internal/dcb/event"
 	"github.com/pfcd/pfcd/internal/dcb/flows"
+	"github.com/pfcd/pfcd/internal/dcb/responder"
 	"github.com/pfcd/pfcd/internal/report"
 	"github.com/pfcd/pfcd/internal/snapshot"
 )
@@ -17,6 +18,7 @@ type Result struct {
 	// Until is the time up to which the figures of every port are known.
 	StartedAt, Until time.Time
 	Flows            []FlowResult
+	PauseFlows       []PauseFlowResult
 	Ports            []PortResult
 	// Hosts has the other machines, if the test bed spans several.
 	Hosts []HostResult
@@ -38,11 +40,16 @@ type FlowResult struct {
 	flows.Figures
 	// Sent counts the frames that have left, and SentBytes their sizes.
 	Sent, SentBytes uint64
+	// State is Pending during the flow's delay, and Stopped while it is stopped or suspended. It shows a
+	// change as soon as Steer has returned, and is Ended only once Sent is complete.
+	State responder.State
 	// Active is the time from the flow's start to its end, less that for which it was stopped.
 	Active time.Duration
 	// NotOffered counts the frames that the flow's rate and the pauses allowed, and that the
 	// sending host did not get out.
 	NotOffered uint64
+	// Delayed counts those that a flow with a count has sent later than its rate asked for.
+	Delayed uint64
 	// Misrouted counts the arrivals at other ports.
 	Misrouted uint64
 	// ReceiverDrops counts the frames of any flow that the receiving host dropped on that port.
@@ -77,7 +84,7 @@ type HostResult struct {
 }
 
 func newResult(test *Test) *Result {
-	return &Result{Flows: make([]FlowResult, len(test.Flows)), Ports: make([]PortResult, len(test.Ports))}
+	return &Result{Flows: make([]FlowResult, len(test.Flows)), PauseFlows: make([]PauseFlowResult, len(test.PauseFlows)), Ports: make([]PortResult, len(test.Ports))}
 }
 
 // Add takes in what another machine has measured of the same test, by the same clock.
@@ -86,7 +93,11 @@ func (r *Result) Add(other *Result) {
 		f, o := &r.Flows[i], &other.Flows[i]
 		f.Add(&o.Figures)
 		f.Sent, f.SentBytes, f.Active, f.NotOffered = f.Sent+o.Sent, f.SentBytes+o.SentBytes, f.Active+o.Active, f.NotOffered+o.NotOffered
+		f.State, f.Delayed = max(f.State, o.State), f.Delayed+o.Delayed
 		f.Misrouted, f.ReceiverDrops, f.Doubts = f.Misrouted+o.Misrouted, f.ReceiverDrops+o.ReceiverDrops, slices.Concat(f.Doubts, o.Doubts)
+	}
+	for i := range min(len(r.PauseFlows), len(other.PauseFlows)) {
+		r.PauseFlows[i] = cmp.Or(r.PauseFlows[i], other.PauseFlows[i])
 	}
 	for i := range min(len(r.Ports), len(other.Ports)) {
 		if other.Ports[i].Sent.Name != "" {

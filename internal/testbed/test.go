@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/dcb/responder"
 	"github.com/pfcd/pfcd/internal/job/respond"
 	"github.com/pfcd/pfcd/internal/job/send"
 )
@@ -19,6 +20,9 @@ type Port struct {
 	// Speed replaces that of the fabric, unless it is 0.
 	Speed frame.Speed
 	VLAN  uint16
+	// FlowControl replaces the fabric's Lossless for the flows that the port sends, unless it is nil.
+	// A test may have another than the fabric that was opened.
+	FlowControl *responder.FlowControl
 	// A routed port has one of each for an address family, or for both.
 	Addresses, Gateways []netip.Addr
 }
@@ -70,8 +74,11 @@ type Pauses struct {
 // Test is flows and pauses on one clock.
 type Test struct {
 	Fabric
-	Flows  []Flow
-	Pauses []Pauses
+	Flows      []Flow
+	Pauses     []Pauses
+	PauseFlows []PauseFlow
+	// Steered keeps the test going until it is stopped, so that flows which have ended can be restarted.
+	Steered bool
 	// Length is 0 for a test that ends when all flows and pauses have.
 	Length time.Duration
 	// FirstID is the first flow's id on the wire. The others follow in order.

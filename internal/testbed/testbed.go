@@ -40,7 +40,7 @@ type Run interface {
 	Await(context.Context)
 	// Read returns the figures so far.
 	Read() *Result
-	// Steer stops, starts or re-rates a flow.
+	// Steer stops, starts or re-rates a flow. The pause flows follow the flows, and take only a Transmit.
 	Steer(flow int, change respond.Change) error
 	// Halt ends every flow and releases every pause, but goes on counting what arrives.
 	Halt()

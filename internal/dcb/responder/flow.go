@@ -25,9 +25,17 @@ type Flow struct {
 	// Burst, if not zero, sends that many bytes back to back, and then waits as
 	// long as the rate requires.
 	Burst int
+	// Bursts, unless it is zero, puts gaps between frames that otherwise keep the rate.
+	Bursts Bursts
 	// Queued marks a flow whose frames come from a queue, each with a size of
 	// its own, of which Size is the largest. See [Responder.SetHead].
 	Queued bool
+}
+
+// Bursts is a Gap after every so many Frames, on top of the time that the rate gives the last of them.
+type Bursts struct {
+	Frames uint64
+	Gap    time.Duration
 }
 
 // QueuedFlows returns a flow at line rate for each priority, in order.

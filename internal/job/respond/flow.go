@@ -37,6 +37,8 @@ type Flow struct {
 	responder.Flow
 	// Start is from the start of the run. Duration is from then, and 0 for no limit.
 	Start, Duration time.Duration
+	// Waits makes the flow count as ended until it is restarted.
+	Waits bool
 	// Frame may leave at zero the source MAC address, which is then the port's, and the IP addresses,
 	// ports and queue pair, which have defaults. Gateway, if it is valid, gives the destination MAC address.
 	Frame   template.Headers

@@ -19,7 +19,26 @@ type Change struct {
 	Stop, Start bool
 	// Rate is zero to leave it as it is.
 	Rate Rate
+	// Transmit goes with none of the above. At is when a Restart counts from, as a time from the start
+	// of the run, so that several flows can keep step. A time that has passed means now.
+	Transmit Transmit
+	At       time.Duration
 }
+
+// Transmit moves a flow's whole schedule, as the controls of a hardware tester do.
+type Transmit uint8
+
+const (
+	// Restart begins the flow anew from any state, with its delay, count and duration. Its figures and
+	// sequence numbers go on.
+	Restart Transmit = iota + 1
+	// End ends it until the next Restart.
+	End
+	// Suspend stops a flow that is pending or running, and the clock of its delay and duration too.
+	Suspend
+	// Continue lets a suspended flow go on where it was. It leaves any other as it is.
+	Continue
+)
 
 // Steer changes the flow with the given id, on every port that sends it. The tasks are those of
 // the job's run. It may be called from any goroutine, and returns before the worker has acted.
