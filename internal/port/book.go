@@ -26,6 +26,8 @@ type Accounting struct {
 	Timestamps       host.Timestamps
 	// Storm is 0 for the default of [Accounting.StormLength].
 	Storm time.Duration
+	// Deep is for test frames whose signatures lie beyond [flows.HeadLen].
+	Deep bool
 }
 
 // Ledger returns the settings for a link of the given speed.

@@ -188,6 +188,9 @@ func (p *Port) fit() (err error) {
 	p.mu.Lock()
 	for _, b := range p.books {
 		snapLen = max(snapLen, b.snapLen())
+		if b.Deep {
+			snapLen = max(snapLen, flows.DeepLen)
+		}
 		if stamps != host.SoftwareTimestamps {
 			stamps = cmp.Or(b.Timestamps, stamps)
 		}

@@ -23,7 +23,7 @@ func (f *Fabric) StationAddress(port int) frame.MAC {
 // NewFlow returns one at line rate, which is marked for a priority and bridged to its port.
 // [Fabric.Address] gives it IP addresses.
 func (f *Fabric) NewFlow(from, to int, priority frame.Priority) Flow {
-	flow := Flow{from, to, respond.NewFlow()}
+	flow := Flow{From: from, To: to, Flow: respond.NewFlow()}
 	h := &flow.Frame
 	flow.Priority, h.DSCP = priority, respond.DSCPFor(priority, &f.Classifier.Map)
 	h.Dst, h.Tag.VLAN = f.StationAddress(to), f.Ports[from].VLAN

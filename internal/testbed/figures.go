@@ -51,7 +51,7 @@ func (r *localRun) addWatched(result *Result, place int, port *snapshot.Port) {
 		seen := &port.Flows.Flows[i]
 		switch flow, ours := r.test.flowOf(seen.Key); {
 		case !ours:
-		case r.test.Flows[flow].To == place:
+		case r.test.Flows[flow].goesTo(place):
 			result.Flows[flow].Add(&seen.Figures)
 		default:
 			result.Flows[flow].Misrouted += seen.Frames
@@ -59,8 +59,8 @@ func (r *localRun) addWatched(result *Result, place int, port *snapshot.Port) {
 	}
 	if drops := hostDrops(port); drops > 0 {
 		for i := range r.test.Flows {
-			if r.test.Flows[i].To == place {
-				result.Flows[i].ReceiverDrops = drops
+			if r.test.Flows[i].goesTo(place) {
+				result.Flows[i].ReceiverDrops += drops
 			}
 		}
 	}
@@ -79,8 +79,8 @@ func (r *localRun) addSent(result *Result, port *snapshot.Port) {
 	for _, sent := range respond.SentFlows(port) {
 		f := &result.Flows[sent.ID-r.test.FirstID]
 		f.Active, f.NotOffered = sent.Active, sent.NotOffered
-		// What the capture has missed, only the sender knows.
-		if port.RingDrops > 0 && sent.Frames > f.Sent {
+		// What the capture has missed or cannot tell apart, only the sender knows.
+		if (port.RingDrops > 0 || r.test.Flows[sent.ID-r.test.FirstID].Unsigned()) && sent.Frames > f.Sent {
 			f.Sent, f.SentBytes = sent.Frames, sent.Bytes
 		}
 		if port.Confirmed {

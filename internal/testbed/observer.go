@@ -55,7 +55,7 @@ func (o *observer) observeFlow(e *event.Event) {
 		r.left[i].frames.Add(1)
 		r.left[i].bytes.Add(uint64(e.Size))
 		o.timeline.addFrame(i, e.At-watchLead, &FlowBin{SentFrames: 1, SentBytes: uint64(e.Size)})
-	case !e.Outgoing && r.test.Flows[i].To == o.port:
+	case !e.Outgoing && r.test.Flows[i].goesTo(o.port):
 		latency := e.Age(r.start.UnixNano() + int64(e.At-watchLead))
 		o.timeline.addFrame(i, e.At-watchLead, &FlowBin{Frames: 1, Bytes: uint64(e.Size), LatencySum: latency, LatencyMax: latency})
 	}

@@ -86,7 +86,7 @@ func (f *Fabric) bySpeed() (groups [][]int) {
 func (t *Test) parts() (parts []*part, err error) {
 	add := func(p *part, length time.Duration, settings job.Settings) {
 		c := t.common(p.ports)
-		c.Duration = length
+		c.Duration, c.Deep = length, slices.ContainsFunc(t.Flows, isDeep)
 		if t.Capture != "" && len(parts) == 0 {
 			c.Write, c.SnapLen = t.Capture, captureSnapLen
 		}

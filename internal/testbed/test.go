@@ -5,6 +5,7 @@ package testbed
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
@@ -60,8 +61,15 @@ func (f *Fabric) isHere(port int) bool { return f.Ports[port].Host == "" }
 // pauses that its port receives. The test bed sets its id and its interface.
 type Flow struct {
 	From, To int
+	// AlsoTo holds any other ports whose arrivals count as those of To.
+	AlsoTo []int
 	respond.Flow
 }
+
+func (f *Flow) goesTo(port int) bool { return f.To == port || slices.Contains(f.AlsoTo, port) }
+
+// isDeep reports whether a port has to read further into the frames than usual.
+func isDeep(f Flow) bool { return f.Stack != nil && f.Stack.IsDeep() }
 
 // Pauses is the control frames that one port sends.
 type Pauses struct {

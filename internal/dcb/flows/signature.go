@@ -1,6 +1,7 @@
 package flows
 
 import (
+	"bytes"
 	"encoding/binary"
 	"net/netip"
 	"time"
@@ -34,11 +35,20 @@ const (
 	// HeadLen is how much of a frame a receiver must have: two tags, IPv6, TCP or UDP with a
 	// BTH, the longer signature, and what tells where a merged frame ends.
 	HeadLen = 104
+	// DeepLen is the same for a frame with a [Marker].
+	DeepLen = 256
 )
+
+// Marker comes just before a signature that lies anywhere else, as after the inner headers of a
+// tunnel or in a frame without IP. That signature is of the kind with a sender.
+const Marker = "\xfc\xd3pf"
+
+var markerAndMagic = binary.BigEndian.AppendUint16([]byte(Marker), MagicStepping)
 
 const (
 	ipv4HeaderLen, ipv6HeaderLen, udpHeaderLen, tcpHeaderLen = 20, 40, 8, 20
 	protocolTCP, protocolUDP                                 = 6, 17
+	protocolICMP, protocolICMPv6                             = 1, 58
 )
 
 // SignatureLen returns [SteppingLen] or [FixedLen].
@@ -111,10 +121,25 @@ func (s *Signature) Age(now int64) time.Duration { return s.Probe().Age(now) }
 // Read reports false for a frame that is no test frame, and then changes nothing.
 func (s *Signature) Read(f *frame.Frame) bool {
 	at, ok := locate(f)
-	if ok {
-		s.read(f, at)
+	if !ok {
+		return s.readMarked(f)
 	}
-	return ok
+	s.read(f, at)
+	return true
+}
+
+func (s *Signature) readMarked(f *frame.Frame) bool {
+	b := f.Payload[:min(len(f.Payload), DeepLen-frame.HeaderLen)]
+	if len(b) < len(Marker)+SteppingLen || f.Type == frame.TypeControl {
+		return false
+	}
+	at := bytes.Index(b[:len(b)-SteppingLen+FlowAt], markerAndMagic)
+	// An ICMP error quotes the frame that caused it.
+	if at < 0 || f.Type == frame.TypeIPv4 && b[9] == protocolICMP || f.Type == frame.TypeIPv6 && b[6] == protocolICMPv6 {
+		return false
+	}
+	s.read(f, layout{signature: uint8(at + len(Marker)), steps: true})
+	return true
 }
 
 func (s *Signature) read(f *frame.Frame, at layout) {

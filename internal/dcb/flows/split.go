@@ -29,7 +29,7 @@ func (s *Signature) ReadRun(f *frame.Frame, data []byte, length int) (run Run, o
 	run, ip := Run{Frames: 1, Length: length}, f.Payload
 	at, ok := locate(f)
 	if !ok {
-		return run, false
+		return run, s.readMarked(f)
 	}
 	s.read(f, at)
 	network, start := len(data)-len(ip), int(at.transport)+udpHeaderLen

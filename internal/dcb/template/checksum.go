@@ -27,21 +27,35 @@ type Checksum struct {
 	Kind ChecksumKind
 	// Network and Transport are where the IP header begins and ends.
 	Network, Transport int
+	// Between counts any bytes of other headers from there to the UDP or TCP header.
+	Between int
+	// Bad makes it wrong, on purpose.
+	Bad bool
 }
 
 func (c Checksum) put(data []byte, head int, crc *icrcMaker) {
-	ip, transport := data[c.Network:c.Transport], data[c.Transport:]
+	ip, transport := data[c.Network:c.Transport], data[c.Transport+c.Between:]
+	head -= c.Transport + c.Between
+	var (
+		field []byte
+		value uint16
+	)
 	switch c.Kind {
 	case IPv4Checksum:
-		be.PutUint16(ip[ipv4ChecksumAt:], ^fold(sum(ip)))
+		field, value = ip[ipv4ChecksumAt:], ^fold(sum(ip))
 	case UDPChecksum:
 		// To UDP, a checksum of zero means that there is none.
-		be.PutUint16(transport[udpChecksumAt:], uint16(0xffff-sumOfSegment(ip, protocolUDP, transport, head-c.Transport)%0xffff))
+		field, value = transport[udpChecksumAt:], uint16(0xffff-sumOfSegment(ip, protocolUDP, transport, head)%0xffff)
 	case TCPChecksum:
-		be.PutUint16(transport[tcpChecksumAt:], ^fold(sumOfSegment(ip, protocolTCP, transport, head-c.Transport)))
+		field, value = transport[tcpChecksumAt:], ^fold(sumOfSegment(ip, protocolTCP, transport, head))
 	case ICRC:
-		crc.put(ip, transport[:udpLen], transport[udpLen:], head-c.Transport-udpLen)
+		crc.put(ip, transport[:udpLen], transport[udpLen:], head-udpLen)
+		return
 	}
+	if c.Bad { // one more in ones' complement, which is never zero
+		value = value%0xffff + 1
+	}
+	be.PutUint16(field, value)
 }
 
 // sumOfSegment leaves out the zeros between the head and the place of an ICRC.
@@ -51,7 +65,8 @@ func sumOfSegment(ip []byte, protocol int, segment []byte, head int) uint64 {
 	return pseudoHeader(ip, protocol, len(segment)) + sum(segment[:head]) + sum(segment[tail:])
 }
 
-func isIPv6(ip []byte) bool { return ip[0]>>4 == 6 }
+// isIPv6 goes by the header's length, since a test may give it any version.
+func isIPv6(ip []byte) bool { return len(ip) == ipv6Len }
 
 func pseudoHeader(ip []byte, protocol, length int) uint64 {
 	addresses := ip[12:ipv4Len]

@@ -25,10 +25,16 @@ type Sequence struct {
 	First, Step Value
 	// Count is how many values come before First again. With zero, only the field's width limits them.
 	Count uint64
+	// Every, unless it is zero, takes only each so many values, beginning with the one at From.
+	// That deals one sequence out to several flows.
+	Every, From uint64
 }
 
 // At returns the value for frame n.
 func (s *Sequence) At(n uint64) Value {
+	if s.Every > 0 {
+		n = n*s.Every + s.From
+	}
 	if len(s.List) > 0 {
 		return s.List[n%uint64(len(s.List))]
 	}
@@ -46,6 +52,9 @@ type Field struct {
 	Offset, Width int
 	Sequence
 }
+
+// Put writes the value of frame n into that frame.
+func (f *Field) Put(data []byte, n uint64) { f.put(data, 0, n) }
 
 // put writes the value of frame n into data, which begins at the given byte of a frame.
 func (f *Field) put(data []byte, from int, n uint64) {

@@ -108,7 +108,7 @@ func (h *Headers) Template(sizes Sizes, flow uint16, sender uint32) Template {
 
 	check := func(kind ChecksumKind, needed bool) {
 		if needed {
-			t.Checksums = append(t.Checksums, Checksum{kind, network, transport})
+			t.Checksums = append(t.Checksums, Checksum{Kind: kind, Network: network, Transport: transport})
 		}
 	}
 	check(IPv4Checksum, !h.IsIPv6())

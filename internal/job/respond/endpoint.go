@@ -44,7 +44,9 @@ func (s *Settings) Tasks(lanes []*job.Lane) (tasks []job.Task) {
 	for _, l := range lanes {
 		addresses, own := s.Addresses.On(l.Port.Name), s.flowsOn(l.Port.Name)
 		for _, flow := range own {
-			addresses = append(addresses, flow.source())
+			if flow.Stack == nil {
+				addresses = append(addresses, flow.source())
+			}
 		}
 		if e := (&endpoint{s, l, arp.New(l.Host, addresses)}); len(own) == 0 && s.Tap == nil {
 			tasks = append(tasks, e)
@@ -69,7 +71,7 @@ func (e *endpoint) Attach(ctx context.Context, nic advice.Port, link *job.Attach
 			flow.Frame.Dst = gateways[key]
 		}
 		flow.Frame.Src = cmp.Or(flow.Frame.Src, link.MAC)
-		p.templates = append(p.templates, flow.Frame.Template(flow.AllSizes(), flow.ID, sender))
+		p.templates = append(p.templates, flow.template(sender))
 	}
 	link.Own = p
 	return err

@@ -92,6 +92,10 @@ func (f *Flow) Check() error {
 	h := &f.Frame
 	src, dst := h.SrcIP.First, h.DstIP.First
 	switch {
+	case f.Stack != nil && !f.Stack.Fits(f.AllSizes()):
+		return option.Errorf("size", "the frames have no room for their headers")
+	case f.Stack != nil:
+		return nil
 	case src.IsValid() && dst.IsValid() && src.Is6() != dst.Is6():
 		return option.Errorf("dst-ip", "%s is %s, but the source %s is %s; give both in one family", dst, family(dst), src, family(src))
 	case f.Gateway.IsValid() && !src.IsValid():
@@ -136,6 +140,17 @@ func (f *Flow) fitRate(port string, speed frame.Speed) error {
 	}
 	return option.Errorf("rate", "rate=%s is above the speed of %s, which is %s; lower it, or give another --speed", f.Rate, port, speed)
 }
+
+// template takes a flow that has been checked.
+func (f *Flow) template(sender uint32) template.Template {
+	if f.Stack != nil {
+		return f.Stack.Template(f.AllSizes(), f.ID, sender)
+	}
+	return f.Frame.Template(f.AllSizes(), f.ID, sender)
+}
+
+// Unsigned reports whether the frames lack a signature, so that no receiver can tell their flow.
+func (f *Flow) Unsigned() bool { return f.Stack != nil && f.Stack.SignatureAt == 0 }
 
 // source is the address that the flow answers ARP for, and asks from.
 func (f *Flow) source() arp.Address {

@@ -36,8 +36,16 @@ type task struct {
 	// heldBack is for how long the kernel has refused frames, other than for a pause.
 	heldBack time.Duration
 	// marks holds each flow's, by its id less firstID. Those of another port's flow are zero.
-	marks   []frame.Marks
+	marks   []ownMarks
 	firstID uint16
+	// unsigned is set if the frames of some flow have no signature.
+	unsigned bool
+}
+
+// ownMarks are those of a flow's frames. Ready-made headers may have any.
+type ownMarks struct {
+	frame.Marks
+	any bool
 }
 
 func newTask(e *endpoint, own []Flow) *task {
@@ -51,9 +59,9 @@ func newTask(e *endpoint, own []Flow) *task {
 	for i := range own {
 		flow, place := &own[i], int(own[i].ID-t.firstID)
 		var f frame.Frame
-		f.Parse(flow.Frame.Template(flow.AllSizes(), flow.ID, 0).Head)
-		t.marks = append(t.marks, make([]frame.Marks, max(place+1-len(t.marks), 0))...)
-		t.marks[place] = f.Marks()
+		f.Parse(flow.template(0).Head)
+		t.marks = append(t.marks, make([]ownMarks, max(place+1-len(t.marks), 0))...)
+		t.marks[place], t.unsigned = ownMarks{f.Marks(), flow.Stack != nil}, t.unsigned || flow.Unsigned()
 	}
 	t.Tally.Copy = func() {
 		if t.tap != nil {
@@ -259,9 +267,12 @@ func (t *task) refused(err error) time.Duration {
 
 // Owns allows for a filter that has changed one of a flow's two marks.
 func (t *task) Owns(e *event.Event) bool {
-	var marks frame.Marks
+	var marks ownMarks
 	if place := int(e.Flow - t.firstID); e.IsProbe && place < len(t.marks) {
 		marks = t.marks[place]
+	}
+	if marks.any || t.unsigned && !e.IsProbe && !e.IsControl {
+		return true
 	}
 	return marks.IP && (e.Marks.PCP == marks.PCP || e.Marks.DSCP == marks.DSCP) || t.tap != nil && e.Relayed && !e.IsControl
 }

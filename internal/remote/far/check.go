@@ -26,7 +26,7 @@ import (
 // parser, so this file holds it to the same.
 const (
 	maxPauses        = 1024
-	maxSizes         = 64
+	maxSizes         = 2048
 	maxBurst         = 64 << 20
 	maxApplications  = 168 // what one TLV holds
 	minPPS, maxPPS   = 0.001, 100e6
@@ -123,7 +123,8 @@ func checkTest(opened *testbed.Fabric, t *testbed.Test) error {
 func checkFlow(fabric *testbed.Fabric, f *testbed.Flow) error {
 	h := &f.Frame
 	return ranges{
-		{"a port", isPort(fabric, f.From) && isPort(fabric, f.To)},
+		{"a port", isPort(fabric, f.From) && isPort(fabric, f.To) && !slices.ContainsFunc(f.AlsoTo, func(p int) bool { return !isPort(fabric, p) })},
+		{"the header stack", f.Stack == nil || f.Stack.Fits(f.AllSizes())},
 		{"the name", isName(f.Name, respond.MaxNameLen) && isName(f.Note, 512)},
 		{"the priority", f.Priority < frame.NumPriorities},
 		{"the rate", isRate(f.CurrentRate()) && f.CurrentRate() != respond.Rate{} && !f.Queued},
