@@ -64,6 +64,15 @@ paths:
       responses:
         "101": {description: The stream follows}
         default: {$ref: "#/components/responses/Error"}
+  /v1/testbed/restricted:
+    post:
+      operationId: openRestrictedTestbed
+      summary: The same test bed with only the ports of the config, none of which can be forced, for pfcd-otg
+      parameters:
+        - {name: Upgrade, in: header, required: true, schema: {const: pfcd-testbed}}
+      responses:
+        "101": {description: The stream follows}
+        default: {$ref: "#/components/responses/Error"}
   /v1/jobs:
     get:
       operationId: listJobs

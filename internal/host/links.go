@@ -8,11 +8,13 @@ import (
 	"github.com/pfcd/pfcd/internal/dcb/rdma"
 )
 
-// Links tells of the host's interfaces, and changes none. Any call may take milliseconds.
+// Links tells of the host's interfaces, and changes none but by SetEnabled. Any call may take milliseconds.
 type Links interface {
 	// Refresh returns the present state of links, in order. One that was renamed is
 	// still found, by its index, until another takes its name.
 	Refresh(known []Link) ([]Link, error)
+	// SetEnabled sets a link up or down. Without CAP_NET_ADMIN the error is os.ErrPermission.
+	SetEnabled(link *Link, up bool) error
 	// Dependence tells what pausing a link would do to the host itself.
 	Dependence(index int) (Dependence, error)
 	// LinksChanged and RoutesChanged are signaled when those two may answer

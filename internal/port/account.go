@@ -34,6 +34,8 @@ const (
 // accounts is the state with which a port turns frames into figures.
 type accounts struct {
 	books    []*Book
+	meters   []*Meter
+	sniffers []*Sniffer
 	bypasses []*BypassLog
 	wall     host.WallClock
 	sorter   *event.Sorter[event.Event]
@@ -128,7 +130,7 @@ func (p *Port) take(packet *host.Packet, own frame.MAC) {
 	}
 	if run.All() == 1 {
 		p.record(&e, packet.Data, packet.Length)
-	} else if slices.ContainsFunc(p.books, func(b *Book) bool { return b.snapLen() > 0 }) {
+	} else if !e.Outgoing && p.sniffsWhole() || slices.ContainsFunc(p.books, func(b *Book) bool { return b.snapLen() > 0 }) {
 		for i := range run.All() {
 			p.segment = run.AppendFrame(p.segment[:0], packet.Data, i)
 			p.record(&e, p.segment, len(p.segment))
@@ -150,6 +152,9 @@ func (p *Port) push(e *event.Event) {
 }
 
 func (p *Port) record(e *event.Event, data []byte, length int) {
+	for _, s := range p.sniffers {
+		s.see(e, data, length)
+	}
 	for _, b := range p.books {
 		switch {
 		case b.snapLen() == 0 || !b.Window.covers(e.At):
@@ -175,6 +180,9 @@ func (p *Port) enter(e *event.Event) {
 	}
 	for _, b := range p.books {
 		b.enter(e, foreignXON)
+	}
+	for _, m := range p.meters {
+		m.enter(e)
 	}
 }
 

@@ -195,6 +195,9 @@ func (p *Port) fit() (err error) {
 			stamps = cmp.Or(b.Timestamps, stamps)
 		}
 	}
+	if p.sniffsWhole() {
+		snapLen = MaxSnapLen
+	}
 	if len(p.books) == 0 {
 		stamps = host.SoftwareTimestamps
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/pfcd/pfcd/internal/host"
 	"github.com/pfcd/pfcd/internal/service/config"
 	"github.com/pfcd/pfcd/internal/service/journal"
+	"github.com/pfcd/pfcd/internal/testbed"
 )
 
 // Manager may be used from any goroutine of its host. Whoever only reads waits for no
@@ -25,6 +26,8 @@ type Manager struct {
 	startedAt time.Time
 	ports     *portTable
 	journal   *journal.Journal
+	// captures is shared by all test beds.
+	captures testbed.CaptureBudget
 	// ending is done once the service shuts down.
 	ending context.Context
 	end    context.CancelFunc

@@ -51,6 +51,7 @@ func (m *Manager) Testbed(user context.Context, options TestbedOptions) testbed.
 	view := *m.engine
 	view.Persistent, view.Began = false, func(run *engine.Run) { b.current.Load().follow(run, m.ports) }
 	b.local = testbed.NewLocal(&view)
+	b.local.CaptureBudget = &m.captures
 	return b
 }
 
@@ -102,6 +103,7 @@ func (b *bed) supervise() {
 		j.Stop()
 		j.Wait(context.Background())
 	}
+	b.local.RestoreLinks(b.m.ending)
 	b.local.Close()
 	b.fabric = nil
 }
@@ -114,12 +116,7 @@ func (b *bed) Close() {
 }
 
 func (b *bed) Links() ([]testbed.Link, error) {
-	b.using.Lock()
-	defer b.using.Unlock()
-	if b.fabric == nil {
-		return nil, errClosed
-	}
-	return b.local.Links()
+	return ask(b, b.local.Links)
 }
 
 func (b *bed) has(port int) bool {

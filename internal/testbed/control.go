@@ -17,7 +17,7 @@ const (
 	// and CaptureOverhead more.
 	CaptureBytes    = 32 << 20
 	CaptureOverhead = 16
-	// MaxCaptures is how many ports of a test bed may hold frames at once.
+	// MaxCaptures is how many ports of a host may hold frames at once.
 	MaxCaptures = 8
 	// MaxCaptureFilters and MaxFilterBytes bound a capture's filters, and the value of each.
 	MaxCaptureFilters = 64
@@ -25,7 +25,7 @@ const (
 )
 
 // Control is what an open test bed does with its ports apart from tests. Its calls may come
-// before, during and after a test. Ports go by their places in the fabric.
+// before, during and after a test, one at a time. Ports go by their places in the fabric.
 type Control interface {
 	// Counters returns each port's, since the opening or the last ClearCounters.
 	Counters() ([]PortCounters, error)

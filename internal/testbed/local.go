@@ -25,12 +25,22 @@ type Local struct {
 	monitors map[int]*port.Monitor
 	// announcer sends what lets a bridge learn where each port is.
 	announcer host.Fan
+
+	// CaptureBudget may be replaced before Open, to share one.
+	CaptureBudget *CaptureBudget
+	// meters and captures are by place too. down has the ports whose links the test bed has taken down.
+	meters   map[int]*port.Meter
+	captures map[int]*capture
+	down     []*port.Port
+	devices  emulation
 }
 
 var _ Testbed = (*Local)(nil)
 
 // NewLocal returns one with no port open yet.
-func NewLocal(e *engine.Engine) *Local { return &Local{engine: e} }
+func NewLocal(e *engine.Engine) *Local {
+	return &Local{engine: e, CaptureBudget: new(CaptureBudget), meters: map[int]*port.Meter{}, captures: map[int]*capture{}}
+}
 
 // Open implements [Testbed].
 func (l *Local) Open(fabric *Fabric) error {
@@ -55,6 +65,7 @@ func (l *Local) Open(fabric *Fabric) error {
 	for i := range fabric.Ports {
 		if fabric.isHere(i) {
 			l.monitors[i] = monitors[len(l.monitors)]
+			l.meters[i] = l.monitors[i].Port().OpenMeter()
 		}
 	}
 	l.announcer, err = l.engine.Host.OpenFan(host.TxConfig{})
@@ -63,6 +74,11 @@ func (l *Local) Open(fabric *Fabric) error {
 
 // Close implements [Testbed].
 func (l *Local) Close() {
+	l.devices.stop(l.engine.Host)
+	_ = l.DropCaptures() // it cannot fail
+	hurried, hurry := context.WithCancel(context.Background())
+	hurry()
+	l.RestoreLinks(hurried)
 	closing := host.NewGroup(l.engine.Host)
 	defer closing.Wait()
 	if l.announcer != nil {
@@ -70,6 +86,7 @@ func (l *Local) Close() {
 	}
 	for i := range l.fabric.Ports {
 		if m := l.monitors[i]; m != nil {
+			l.meters[i].Close()
 			closing.Go(func() { m.Close() })
 		}
 	}
@@ -108,13 +125,17 @@ func (l *Local) Prepare(ctx context.Context, test *Test) (Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	e, err := l.engineFor(test)
+	if err != nil {
+		return nil, err
+	}
 	r := newLocalRun(l, test, parts)
 	err = host.Parallel(r.host, parts, func(i int, p *part) (err error) {
 		var observer port.Observer
 		if p.role == watching {
 			observer = r.observe
 		}
-		r.runs[i], err = l.engine.Prepare(ctx, p.job, observer)
+		r.runs[i], err = e.Prepare(ctx, p.job, observer)
 		return err
 	})
 	if err != nil {

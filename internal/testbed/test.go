@@ -85,6 +85,8 @@ type Test struct {
 	Flows      []Flow
 	Pauses     []Pauses
 	PauseFlows []PauseFlow
+	// Patient lets the test wait for a link that goes down, and start while the test bed holds one down.
+	Patient bool
 	// Steered keeps the test going until it is stopped, so that flows which have ended can be restarted.
 	Steered bool
 	// Length is 0 for a test that ends when all flows and pauses have.

@@ -83,3 +83,17 @@ func (*Host) SentFrames(of *host.Link) (uint64, error) {
 	}
 	return link.Attributes.Stats64.TXPackets, nil
 }
+
+// SetEnabled implements [host.Links].
+func (*Host) SetEnabled(link *host.Link, up bool) error {
+	conn, err := rtnetlink.Dial(nil)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	change := &rtnetlink.LinkMessage{Index: uint32(link.Index), Change: unix.IFF_UP}
+	if up {
+		change.Flags = unix.IFF_UP
+	}
+	return conn.Link.Set(change)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"syscall"
 
 	"github.com/pfcd/pfcd/internal/dcb/driver"
 	"github.com/pfcd/pfcd/internal/host"
@@ -28,6 +29,17 @@ func (h *Host) Refresh(known []host.Link) ([]host.Link, error) {
 		links[i].Name = old.Name
 	}
 	return links, nil
+}
+
+// SetEnabled implements [host.Links].
+func (h *Host) SetEnabled(link *host.Link, up bool) error {
+	n := h.nic(link.Index)
+	if n == nil {
+		return syscall.ENODEV
+	}
+	n.link.Enabled = up
+	n.SetCarrier(up && n.peer.link.Enabled)
+	return nil
 }
 
 // Dependence implements [host.Links].

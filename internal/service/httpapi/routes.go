@@ -23,6 +23,7 @@ var routes = map[string]map[string]handler{
 	"/v1/events":           {http.MethodGet: getEvents},
 	"/v1/reload":           {http.MethodPost: mayWait(postReload)},
 	"/v1/stop":             {http.MethodPost: postStop},
+	far.RestrictedPath:     {http.MethodPost: postTestbed},
 	far.Path:               {http.MethodPost: postTestbed},
 	"/v1/jobs":             {http.MethodGet: getJobs, http.MethodPost: mayWait(postJob)},
 	"/v1/jobs/{name}":      {http.MethodGet: onJob(func(*service.Job, *http.Request) error { return nil })},

@@ -39,7 +39,7 @@ func (s *server) serveTestbed(w http.ResponseWriter, r *http.Request) {
 	}
 	// A client that has gone shows at the first read.
 	_, _ = fmt.Fprintf(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: %s\r\n\r\n", far.Upgrade)
-	if err := far.Serve(r.Context(), rt.Clock{}, conn, s.Testbed(r.Context(), service.TestbedOptions{})); err != nil {
+	if err := far.Serve(r.Context(), rt.Clock{}, conn, s.Testbed(r.Context(), service.TestbedOptions{Restricted: r.URL.Path == far.RestrictedPath})); err != nil {
 		s.log.Warn("a test bed has lost its client", zap.Error(err))
 	}
 }
