@@ -4,9 +4,17 @@ import (
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/dcb/responder"
 	"github.com/pfcd/pfcd/internal/job/respond"
 	"github.com/pfcd/pfcd/internal/report"
 	"github.com/pfcd/pfcd/internal/snapshot"
+)
+
+const (
+	// flightTime is more than a frame takes through a device that does not hold it.
+	flightTime = time.Millisecond
+	// readPatience bounds the wait for the figures of a port that is no longer read.
+	readPatience = 2 * time.Second
 )
 
 // figures takes a snapshot of each part.
@@ -18,6 +26,7 @@ func (r *localRun) figures(snapshots []*snapshot.Run) *Result {
 	for i := range r.left {
 		result.Flows[i].Sent, result.Flows[i].SentBytes = r.left[i].frames.Load(), r.left[i].bytes.Load()
 	}
+	ended := make([]time.Time, len(result.Flows))
 	for i, p := range r.parts {
 		s := snapshots[i]
 		for j, place := range p.ports {
@@ -28,10 +37,22 @@ func (r *localRun) figures(snapshots []*snapshot.Run) *Result {
 					result.Until = known
 				}
 			case sending:
+				for _, sent := range respond.SentFlows(port) {
+					if sent.Frames > 0 {
+						ended[sent.ID-r.test.FirstID] = s.StartedAt.Add(sent.LastRan + flightTime)
+					}
+				}
 				r.addSent(result, port)
 			case pausing:
 				addLapses(&result.Ports[place].Sent, port)
 			}
+		}
+	}
+	r.pauseFlows.add(result)
+	// Whoever sees a flow end takes its figures for final.
+	for i, at := range ended {
+		if f := &result.Flows[i]; f.State == responder.Ended && result.Until.Before(at) && r.host.Wall().Sub(at) < readPatience {
+			f.State = responder.Running
 		}
 	}
 	return result
@@ -78,7 +99,7 @@ func hostDrops(port *snapshot.Port) uint64 {
 func (r *localRun) addSent(result *Result, port *snapshot.Port) {
 	for _, sent := range respond.SentFlows(port) {
 		f := &result.Flows[sent.ID-r.test.FirstID]
-		f.Active, f.NotOffered = sent.Active, sent.NotOffered
+		f.State, f.Active, f.NotOffered, f.Delayed = sent.State, sent.Active, sent.NotOffered, sent.Delayed
 		// What the capture has missed or cannot tell apart, only the sender knows.
 		if (port.RingDrops > 0 || r.test.Flows[sent.ID-r.test.FirstID].Unsigned()) && sent.Frames > f.Sent {
 			f.Sent, f.SentBytes = sent.Frames, sent.Bytes

@@ -138,6 +138,9 @@ func (l *Local) Prepare(ctx context.Context, test *Test) (Run, error) {
 		r.runs[i], err = e.Prepare(ctx, p.job, observer)
 		return err
 	})
+	if err == nil {
+		err = r.pauseFlows.prepare(ctx)
+	}
 	if err != nil {
 		r.discard()
 		return nil, err

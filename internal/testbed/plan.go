@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/dcb/responder"
 	"github.com/pfcd/pfcd/internal/host"
 	"github.com/pfcd/pfcd/internal/job"
 	"github.com/pfcd/pfcd/internal/job/arp"
@@ -52,6 +53,14 @@ func (t *Test) Jobs() (jobs []*job.Job, _ error) {
 	parts, err := t.numbered().parts()
 	for _, p := range parts {
 		jobs = append(jobs, p.job)
+	}
+	for i := range t.PauseFlows {
+		if f := &t.PauseFlows[i]; err == nil && t.isHere(f.Port) {
+			var j *job.Job
+			if j, err = t.pauseJob(f, cmp.Or(t.SpeedOf(f.Port), job.AssumedSpeed), position{}); err == nil {
+				jobs = append(jobs, j)
+			}
+		}
 	}
 	return jobs, err
 }
@@ -119,13 +128,14 @@ func (t *Test) parts() (parts []*part, err error) {
 
 func (t *Test) sender(ports []int) (*part, *respond.Settings) {
 	p := &part{role: sending}
-	s := &respond.Settings{Honor: t.Lossless, ResponseDelay: t.ResponseDelay, Burst: t.CatchUp, Sender: t.Sender, KeepsIDs: true}
+	s := &respond.Settings{Honor: t.Lossless, ResponseDelay: t.ResponseDelay, Burst: t.CatchUp, Sender: t.Sender, KeepsIDs: true, Steered: t.Steered}
+	s.FlowControl = map[string]*responder.FlowControl{}
 	for i, f := range t.Flows {
 		if !slices.Contains(ports, f.From) {
 			continue
 		}
 		if !slices.Contains(p.ports, f.From) {
-			p.ports = append(p.ports, f.From)
+			p.ports, s.FlowControl[f.Interface] = append(p.ports, f.From), t.Ports[f.From].FlowControl
 		}
 		p.flows, s.Flows = append(p.flows, i), append(s.Flows, f.Flow)
 	}

@@ -41,7 +41,7 @@ type FlowResult struct {
 	// Sent counts the frames that have left, and SentBytes their sizes.
 	Sent, SentBytes uint64
 	// State is Pending during the flow's delay, and Stopped while it is stopped or suspended. It shows a
-	// change as soon as Steer has returned, and is Ended only once Sent is complete.
+	// Transmit as soon as Steer has returned, but is Ended only once the figures have reached that end.
 	State responder.State
 	// Active is the time from the flow's start to its end, less that for which it was stopped.
 	Active time.Duration

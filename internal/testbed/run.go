@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/pfcd/pfcd/internal/dcb/event"
+	"github.com/pfcd/pfcd/internal/dcb/responder"
 	"github.com/pfcd/pfcd/internal/engine"
 	"github.com/pfcd/pfcd/internal/host"
 	"github.com/pfcd/pfcd/internal/job/respond"
@@ -24,21 +26,26 @@ type localRun struct {
 	runs []*engine.Run
 	// start is zero until the test has one.
 	start time.Time
+	// halted is closed when nothing more may be sent.
+	halted  chan struct{}
+	halting sync.Once
 
-	observers map[string]*observer
-	left      []departures
+	observers  map[string]*observer
+	left       []departures
+	pauseFlows *pauseFlows
 }
 
 func newLocalRun(bed *Local, test *Test, parts []*part) *localRun {
 	r := &localRun{
 		bed: bed, host: bed.engine.Host, test: test, parts: parts, runs: make([]*engine.Run, len(parts)),
-		observers: map[string]*observer{}, left: make([]departures, len(test.Flows)),
+		halted: make(chan struct{}), observers: map[string]*observer{}, left: make([]departures, len(test.Flows)),
 	}
 	for i, p := range test.Ports {
 		if test.isHere(i) {
 			r.observers[p.Interface] = &observer{run: r, port: i, speed: cmp.Or(test.SpeedOf(i), bed.monitors[i].Port().Link().Speed)}
 		}
 	}
+	r.pauseFlows = newPauseFlows(r)
 	return r
 }
 
@@ -50,10 +57,16 @@ func (r *localRun) Start(at time.Time) {
 	for i, run := range r.runs {
 		run.BeginAt(r.bed.engine.Log, at.Add(r.parts[i].start))
 	}
+	r.pauseFlows.begin()
 }
 
 func (r *localRun) Await(ctx context.Context) {
+	if r.test.Steered && r.test.Length == 0 {
+		r.host.Wait(ctx, r.halted, host.Never)
+		return
+	}
 	host.Sleep(ctx, r.host, r.start.Add(r.test.Length).Sub(r.host.Wall()))
+	r.pauseFlows.await(ctx)
 	for _, run := range r.acting() {
 		r.host.Wait(ctx, run.Worked(), host.Never)
 	}
@@ -69,6 +82,12 @@ func (r *localRun) acting() (runs []*engine.Run) {
 }
 
 func (r *localRun) Steer(flow int, change respond.Change) error {
+	if flow >= len(r.test.Flows) {
+		return r.pauseFlows.steer(flow-len(r.test.Flows), change)
+	}
+	if change.Transmit == respond.Restart && !r.test.Steered {
+		return errNotSteered
+	}
 	for i, p := range r.parts {
 		if slices.Contains(p.flows, flow) {
 			return respond.Steer(r.runs[i].Tasks(), r.test.Flows[flow].ID, change)
@@ -82,6 +101,8 @@ func (r *localRun) Halt() {
 	for _, run := range acting {
 		run.Stop()
 	}
+	r.pauseFlows.halt()
+	r.halting.Do(func() { close(r.halted) })
 	for _, run := range acting {
 		host.Await(r.host, run.Worked())
 	}
@@ -99,6 +120,7 @@ func (r *localRun) snapshots() []*snapshot.Run {
 func (r *localRun) Read() *Result { return r.figures(r.snapshots()) }
 
 func (r *localRun) discard() {
+	r.pauseFlows.discard()
 	host.Each(r.host, r.runs, func(_ int, run *engine.Run) {
 		if run != nil {
 			run.Discard()
@@ -112,7 +134,7 @@ func (r *localRun) Stop() (result *Result, err error) {
 		return newResult(r.test), nil
 	}
 	r.Halt()
-	r.bed.engine.Stop(r.runs...)
+	r.bed.engine.Stop(slices.Concat(r.runs, r.pauseFlows.runs())...)
 	finals := r.snapshots()
 	result = r.figures(finals)
 	if r.test.KeepsEvents {
@@ -123,5 +145,10 @@ func (r *localRun) Stop() (result *Result, err error) {
 		result.Stalls.Add(r.runs[i].TakeStalls())
 		r.review(result, r.parts[i], final)
 	}
-	return result, err
+	for i := range result.Flows {
+		if r.test.isHere(r.test.Flows[i].From) {
+			result.Flows[i].State = responder.Ended
+		}
+	}
+	return result, cmp.Or(err, r.pauseFlows.review(result))
 }

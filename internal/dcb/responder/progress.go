@@ -9,7 +9,7 @@ import (
 // State tells whether a flow sends.
 type State uint8
 
-// The states. A flow is Pending until it first starts, and never leaves Ended.
+// The states. A flow is Pending until it first starts, and leaves Ended only by [Responder.Rewind].
 const (
 	Pending State = iota
 	Running
@@ -23,8 +23,11 @@ func (s State) String() string { return [...]string{"pending", "running", "stopp
 type Progress struct {
 	// Frames is also the number of the next one. Bytes includes each frame's FCS.
 	Frames, Bytes uint64
-	State         State
+	// Earlier counts the frames from before the last rewind, which are no part of the flow's count.
+	Earlier uint64
+	State   State
 	// Active is for how long it has run, paused or not. If it is running, that is up to Since.
+	// Otherwise Since is when it last ran.
 	Active, Since time.Duration
 	// Forfeited counts the frames that its rate and the pauses allowed, and that it will not make
 	// up for. It was late, or the line was full.
@@ -61,10 +64,17 @@ func (r *Responder) Halt(i int, state State, at time.Duration) {
 	if f.State == Running && at > f.Since {
 		r.noteIdleLine(at)
 		f.noteLateness(f.gate.openClock(at))
-		f.Active += at - f.Since
+		f.Active, f.Since = f.Active+at-f.Since, at
 	}
 	f.State = state
 	r.place(i)
+}
+
+// Rewind makes a flow pending again, with all of its count to send.
+func (r *Responder) Rewind(i int, at time.Duration) {
+	r.Halt(i, Ended, at)
+	f := &r.flows[i]
+	f.State, f.Earlier, f.paidFor = Pending, f.Frames, 0
 }
 
 // SetRate gives a flow the Rate, Share and PPS of another. What is left of the wait for its next

@@ -16,6 +16,9 @@ type Config struct {
 	Honor frame.Priorities
 	// ResponseDelay is how long a priority goes on sending after its pause began.
 	ResponseDelay time.Duration
+	// Delay and Queues are those of a [FlowControl].
+	Delay  frame.Quanta
+	Queues *[frame.NumPriorities]frame.Priority
 	// Burst is how many bytes of its own lateness the shaper may make up for.
 	// Zero means two of the largest frames.
 	Burst int
@@ -46,8 +49,9 @@ type Responder struct {
 	// While idle, no flow has a frame due before idleUntil.
 	idle      bool
 	idleUntil time.Duration
-	// unheeded holds the ends of the pauses that are not obeyed, in case that changes.
+	// unheeded holds the ends of the pauses that were asked for, whether they are obeyed or not.
 	unheeded [frame.NumTimers]time.Duration
+	delayed  delayLine
 }
 
 // New returns a responder whose flows begin at start.
@@ -59,6 +63,9 @@ func New(config Config, start time.Duration) *Responder {
 	}
 	r := &Responder{config: config, flows: make([]flow, len(config.Flows)), ets: pacer.NewETS(config.Classes, config.Caps)}
 	r.progress, r.idle, r.idleUntil = make([]Progress, len(r.flows)), config.Pending, pacer.Never
+	if config.Delay > 0 {
+		r.delayed.ring = make([]delayed, maxDelayed)
+	}
 	var counts, leaves [frame.NumPriorities]int
 	for _, f := range config.Flows {
 		counts[f.Priority]++
@@ -125,7 +132,7 @@ func (r *Responder) place(i int) {
 func (r *Responder) Reconfigure(honor frame.Priorities, classes pacer.Classes, now time.Duration) {
 	for p := range (honor &^ r.config.Honor).All() {
 		if left := r.unheeded[p] - now; left > 0 {
-			r.gates[p].set(now, frame.DurationOf(left), r.config.ResponseDelay)
+			r.gates[r.queueOf(p)].set(now, frame.DurationOf(left), r.config.ResponseDelay)
 		}
 	}
 	if r.config.Honor = honor; classes != r.config.Classes {
@@ -146,23 +153,11 @@ func (r *Responder) SetHead(i, size int) {
 	}
 }
 
-// Control obeys a valid control frame that arrived at the given time.
-func (r *Responder) Control(at time.Duration, c frame.Control) {
-	for p := range c.Vector.All() {
-		pause := r.config.Speed.PauseTime(c.Quanta[p])
-		if r.unheeded[p] = at + pause.Std(); r.config.Honor.Has(p) {
-			r.gates[p].set(at, pause, r.config.ResponseDelay)
-		} else if at < r.gates[p].opens && pause == 0 {
-			r.gates[p].set(at, 0, 0)
-		}
-	}
-}
-
 // Next returns the flow whose frame is to be sent now. If that is [None], wake
 // is when to ask again, unless a control frame comes first; it is
 // [pacer.Never] once every flow is halted or has an empty queue.
 func (r *Responder) Next(now time.Duration) (next int, wake time.Duration) {
-	next, wake = None, pacer.Never
+	next, wake = None, r.obeyDelayed(now)
 	var (
 		ready      frame.Priorities
 		byPriority [frame.NumPriorities]int
@@ -210,9 +205,12 @@ func (r *Responder) SentRun(i, frames int, now time.Duration) {
 	if f.Sizes.Mixed() {
 		f.wireTime = r.config.Speed.WireTime(f.nextBytes(1)).Std()
 	}
-	if f.Count > 0 && f.Frames >= f.Count {
+	if f.Count > 0 && f.Frames-f.Earlier >= f.Count {
 		// The last frame has its share of the time too.
 		f.State, f.Active = Ended, f.Active+now-f.Since+max(f.shaper.Due()-f.gate.openClock(now), 0)
+		f.Since = now
+	} else if b := f.Bursts; b.Frames > 0 && (f.Frames-f.Earlier)%b.Frames == 0 {
+		f.shape(r.config.Speed, r.config.Burst, max(f.shaper.Due(), f.gate.openClock(now))+b.Gap)
 	}
 	r.place(i)
 }

@@ -62,8 +62,12 @@ func (r *Responder) Run(i int) int {
 	} else if f.Burst > 0 {
 		run = min(run, f.burstFrames)
 	}
+	sent := f.Frames - f.Earlier
 	if f.Count > 0 {
-		run = int(min(uint64(run), f.Count-f.Frames))
+		run = int(min(uint64(run), f.Count-sent))
+	}
+	if burst := f.Bursts.Frames; burst > 0 {
+		run = int(min(uint64(run), burst-sent%burst))
 	}
 	return run
 }

@@ -48,7 +48,7 @@ func (s *Settings) Tasks(lanes []*job.Lane) (tasks []job.Task) {
 				addresses = append(addresses, flow.source())
 			}
 		}
-		if e := (&endpoint{s, l, arp.New(l.Host, addresses)}); len(own) == 0 && s.Tap == nil {
+		if e := (&endpoint{s.on(l.Port.Name), l, arp.New(l.Host, addresses)}); len(own) == 0 && s.Tap == nil {
 			tasks = append(tasks, e)
 		} else {
 			tasks = append(tasks, newTask(e, own))

@@ -25,6 +25,9 @@ type counts struct {
 	honored frame.Priorities
 	classes pacer.Classes
 	tap     tapCounts
+	// taken counts the changes that have been acted on. Once the task has finished, no more are.
+	taken    uint64
+	finished bool
 }
 
 // copyFrom allocates only the first time.
@@ -49,6 +52,7 @@ func (t *task) Describe(s *snapshot.Port) {
 	f, d := s.Work.(*figures), &s.Series.Device
 	t.Read(s, func() { f.copyFrom(&t.published) })
 	f.flows = f.sent(t.flows, s.Speed, s.Received.Window.Ceil())
+	t.anticipate(f)
 	if f.honored != frame.AllPriorities {
 		s.Received.Configured = f.honored
 	}
@@ -66,6 +70,7 @@ func (t *task) Describe(s *snapshot.Port) {
 
 // ReportPort implements [job.Settings].
 func (s *Settings) ReportPort(_ *job.Common, port *snapshot.Port, result *report.Interface) []string {
+	s = s.on(port.Name)
 	f, own := port.Work.(*figures), s.flowsOn(port.Name)
 	if result.HonoredBy, result.Classes = "software", report.NewClasses(port, f.classes); f.nicObeys {
 		result.HonoredBy = "nic"
@@ -73,7 +78,7 @@ func (s *Settings) ReportPort(_ *job.Common, port *snapshot.Port, result *report
 	var warnings value.Sentences
 	for i, flow := range own {
 		sent, seconds := &f.flows[i], port.Sent.Window.Seconds()
-		if flow.Start > 0 || flow.Duration > 0 {
+		if flow.Start > 0 || flow.Duration > 0 || s.Steered {
 			seconds = sent.Active.Seconds()
 		}
 		result.Flows = append(result.Flows, report.Flow{
@@ -82,13 +87,13 @@ func (s *Settings) ReportPort(_ *job.Common, port *snapshot.Port, result *report
 			Frames: sent.Frames, Bytes: sent.Bytes, NotOfferedFrames: sent.NotOffered, ActiveSeconds: sent.Active.Seconds(),
 			OfferedBPS: int64(sent.Offered), SentBPS: report.WireRate(sent.Frames, sent.Bytes, seconds),
 		})
-		warnings.AddIf(flow.Start > 0 && sent.Ended() && sent.Active == 0, "flow %s sent nothing, since the run ended before its start.", flow.Label())
+		warnings.AddIf(flow.Start > 0 && !flow.Waits && sent.Ended() && sent.Active == 0, "flow %s sent nothing, since the run ended before its start.", flow.Label())
 		warnings.AddIf(flow.Note != "", "flow %s: %s", flow.Label(), flow.Note)
 	}
 	percent, ignored := f.achievedPercent(own), port.Received.Addressed()&^f.honored
 	warnings.AddIf(percent < 98 && s.Caps == nil && s.Tap == nil && !f.nicObeys,
 		"the flows sent %.0f %% of what their rates and the pauses allowed. %s", percent, report.CauseOfGaps(port))
-	warnings.AddIf(ignored != 0 && (len(own) > 0 || s.Tap != nil), "pauses arrived for %s, which --pfc, --pause or DCBX did not ask to honor.", ignored)
+	warnings.AddIf(ignored != 0 && s.own == nil && (len(own) > 0 || s.Tap != nil), "pauses arrived for %s, which --pfc, --pause or DCBX did not ask to honor.", ignored)
 	if s.Tap != nil {
 		result.Tap = f.reportTap(s.Tap.Name, port, &warnings)
 	}

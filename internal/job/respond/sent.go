@@ -16,6 +16,8 @@ type Sent struct {
 	State         responder.State
 	// Active is for how long the flow has been running, paused or not.
 	Active time.Duration
+	// LastRan is when a flow that is not running last was, from the start of the run.
+	LastRan time.Duration
 	// Offered is the rate that it asks for now.
 	Offered frame.Speed
 	// NotOffered counts the frames that its rate and the pauses allowed, and that this host was too late
@@ -50,11 +52,13 @@ func (c *counts) sent(flows []Flow, speed frame.Speed, elapsed time.Duration) []
 		s := Sent{ID: f.ID, Frames: p.Frames, Bytes: p.Bytes, State: p.State, Active: p.Active, Offered: p.Offered, NotOffered: uint64(p.Forfeited * blame)}
 		if p.State == responder.Running {
 			s.Active += max(c.start+elapsed-p.Since, 0)
+		} else {
+			s.LastRan = max(p.Since-c.start, 0)
 		}
 		if p.Offered == 0 {
 			s.Offered = f.RateAt(speed)
 		}
-		if left := f.Count - p.Frames; f.Count > 0 && s.NotOffered > left {
+		if left := f.Count - (p.Frames - p.Earlier); f.Count > 0 && s.NotOffered > left {
 			s.NotOffered, s.Delayed = left, s.NotOffered-left
 		}
 		all[i] = s

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/dcb/advice"
+	"github.com/pfcd/pfcd/internal/dcb/responder"
 	"github.com/pfcd/pfcd/internal/job"
 	"github.com/pfcd/pfcd/internal/job/arp"
 	"github.com/pfcd/pfcd/internal/job/station"
@@ -34,7 +35,11 @@ type Settings struct {
 	// Honor holds the priorities with PFC, or frame.Link for 802.3x PAUSE.
 	Honor frame.Priorities
 	By    Obeyer
-	Flows []Flow
+	// FlowControl replaces Honor on the ports that it names.
+	FlowControl map[string]*responder.FlowControl
+	// Steered keeps the job going when its flows have ended, so that they can be restarted.
+	Steered bool
+	Flows   []Flow
 	// KeepsIDs leaves the flows the ids that they have. Otherwise each gets its place among them.
 	KeepsIDs bool
 	// Sender tells this job's flows from those of others where their addresses step. With zero,
@@ -46,6 +51,22 @@ type Settings struct {
 	Addresses arp.Addresses
 	// Tap is nil without a TAP device.
 	Tap *Tap
+
+	// own is the flow control of the one port that these settings are for, or nil.
+	own *responder.FlowControl
+}
+
+// on returns the settings as they are for the named port.
+func (s *Settings) on(name string) *Settings {
+	control := s.FlowControl[name]
+	if control == nil {
+		return s
+	}
+	port := *s
+	if port.own, port.Honor = control, control.Honor; control.NeedsSoftware() {
+		port.By = BySoftware
+	}
+	return &port
 }
 
 // Name implements [job.Settings].
@@ -163,6 +184,7 @@ func (s *Settings) dodgesTags(nic advice.Port) bool {
 
 // Vet implements [job.Settings].
 func (s *Settings) Vet(c *job.Common, nic advice.Port) ([]advice.Finding, error) {
+	s = s.on(nic.Name)
 	plain, tagged := s.plainOn(nic.Name)
 	if s.dodgesTags(nic) {
 		plain = 0

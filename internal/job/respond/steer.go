@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/pfcd/pfcd/internal/dcb/responder"
-	"github.com/pfcd/pfcd/internal/host"
 	"github.com/pfcd/pfcd/internal/job"
 )
 
@@ -19,8 +19,8 @@ type Change struct {
 	Stop, Start bool
 	// Rate is zero to leave it as it is.
 	Rate Rate
-	// Transmit goes with none of the above. At is when a Restart counts from, as a time from the start
-	// of the run, so that several flows can keep step. A time that has passed means now.
+	// Transmit goes with none of the above. At is when the delay of a Restart counts from, as a time
+	// from the start of the run, so that several flows can keep step. Zero means now.
 	Transmit Transmit
 	At       time.Duration
 }
@@ -46,6 +46,9 @@ func Steer(tasks []job.Task, id uint16, c Change) error {
 	if c.Stop && c.Start {
 		return errors.New("a flow cannot both stop and start; ask for one")
 	}
+	if c.Transmit != 0 && (c.Stop || c.Start || c.Rate != Rate{}) {
+		return errors.New("a change of a flow's schedule goes with no other; ask for one at a time")
+	}
 	var posts []func()
 	for _, candidate := range tasks {
 		t, ok := candidate.(*task)
@@ -69,9 +72,13 @@ func Steer(tasks []job.Task, id uint16, c Change) error {
 }
 
 func (t *task) vet(i int, c Change) error {
-	var state responder.State
-	t.Tally.Read(func() { state = t.published.progress[i].State })
+	t.posting.Lock()
+	state := t.stateOf(i)
+	t.posting.Unlock()
 	flow := t.flows[i]
+	if failure := t.Lane.Failure.Load(); failure != nil && (c.Transmit == Restart || c.Transmit == Continue) {
+		return *failure
+	}
 	if state == responder.Ended && (c.Start || c.Rate != Rate{}) {
 		return fmt.Errorf("flow %s has ended, by its count or its duration", flow.Label())
 	}
@@ -82,88 +89,92 @@ func (t *task) vet(i int, c Change) error {
 	return nil
 }
 
-// post joins a change to any that the worker has yet to take.
+// steering carries changes to the worker.
+type steering struct {
+	// changes holds those of each flow that the worker has yet to take. posted counts all, each
+	// after it is there.
+	changes []atomic.Pointer[[]Change]
+	posted  atomic.Uint64
+
+	// posting is never taken by the worker. It guards expected, which has an entry for each flow.
+	posting  sync.Mutex
+	expected []expectation
+}
+
+// expectation is the state that a flow has for its readers, until the worker has taken so many changes.
+type expectation struct {
+	state responder.State
+	until uint64
+}
+
 func (t *task) post(i int, c Change) {
+	t.posting.Lock()
 	for box := &t.changes[i]; ; {
-		before, joined := box.Load(), c
-		if before != nil {
-			if joined.Rate = cmp.Or(c.Rate, before.Rate); !c.Stop && !c.Start {
-				joined.Stop, joined.Start = before.Stop, before.Start
-			}
-		}
-		if box.CompareAndSwap(before, &joined) {
+		before := box.Load()
+		if box.CompareAndSwap(before, new(append(slices.Clone(*cmp.Or(before, new([]Change))), c))) {
 			break
 		}
 	}
-	t.changed.Store(true)
+	state := t.stateOf(i)
+	switch posted := t.posted.Add(1); {
+	case c.Transmit == Restart:
+		t.expected[i] = expectation{responder.Pending, posted}
+	case c.Transmit == Suspend && state != responder.Ended:
+		t.expected[i] = expectation{responder.Stopped, posted}
+	case c.Transmit == Continue && state == responder.Stopped:
+		t.expected[i] = expectation{responder.Running, posted}
+	}
+	t.posting.Unlock()
 	t.Lane.Wake()
 }
 
-// steering is what starts and stops a task's flows.
-type steering struct {
-	// cues holds those to come, in order.
-	cues []cue
-	// changes holds one for each flow, and changed is set after any of them.
-	changes []atomic.Pointer[Change]
-	changed atomic.Bool
+// stateOf needs posting.
+func (t *task) stateOf(i int) (state responder.State) {
+	t.Tally.Read(func() {
+		if state = t.published.progress[i].State; t.published.taken < t.expected[i].until {
+			state = t.expected[i].state
+		}
+	})
+	return state
 }
 
-// cue is the start or the end of a flow, at a time from the start of the run.
-type cue struct {
-	at   time.Duration
-	flow int
-	ends bool
-}
-
-func (s *steering) plan(flows []Flow) {
-	s.changes = make([]atomic.Pointer[Change], len(flows))
-	for i := range flows {
-		f := &flows[i]
-		if s.cues = append(s.cues, cue{f.Start, i, false}); f.Duration > 0 {
-			s.cues = append(s.cues, cue{f.Start + f.Duration, i, true})
+// anticipate shows the changes that the worker had not taken when it published the figures.
+func (t *task) anticipate(f *figures) {
+	t.posting.Lock()
+	defer t.posting.Unlock()
+	for i, e := range t.expected {
+		if f.taken < e.until && !f.finished {
+			f.flows[i].State = e.state
 		}
 	}
-	slices.SortStableFunc(s.cues, func(a, b cue) int { return cmp.Compare(a.at, b.at) })
-}
-
-// followCues acts on those that are due, as of their own times, and returns when the next is.
-func (t *task) followCues(now time.Duration) time.Duration {
-	for ; len(t.cues) > 0; t.cues = t.cues[1:] {
-		c := t.cues[0]
-		switch at, state := t.Start+c.at, t.live.progress[c.flow].State; {
-		case state == responder.Ended:
-		case at > now:
-			return at
-		case c.ends:
-			t.responder.Halt(c.flow, responder.Ended, at)
-		case state == responder.Pending:
-			t.responder.Resume(c.flow, at)
-		}
-		t.Tally.Stale = true
-	}
-	return host.Never
 }
 
 func (t *task) takeChanges(now time.Duration) {
-	t.changed.Store(false)
-	now = max(now, t.Start)
+	t.live.taken, now = t.posted.Load(), max(now, t.Start)
 	for i := range t.changes {
 		if t.changes[i].Load() == nil {
 			continue
 		}
-		c := t.changes[i].Swap(nil)
-		if c.Rate != (Rate{}) {
-			t.responder.SetRate(i, &responder.Flow{Rate: c.Rate.BPS, Share: c.Rate.Share, PPS: c.Rate.PPS}, now)
-		}
-		if c.Stop {
-			t.responder.Halt(i, responder.Stopped, now)
-		} else if c.Start {
-			t.responder.Resume(i, now)
+		for _, c := range *t.changes[i].Swap(nil) {
+			if c.Rate != (Rate{}) {
+				t.responder.SetRate(i, &responder.Flow{Rate: c.Rate.BPS, Share: c.Rate.Share, PPS: c.Rate.PPS}, now)
+			}
+			switch {
+			case c.Stop:
+				t.responder.Halt(i, responder.Stopped, now)
+			case c.Start:
+				t.responder.Resume(i, now)
+			default:
+				t.transmit(i, &c, now)
+			}
 		}
 	}
 	t.fitQueues()
 	t.Tally.Stale = true
 }
+
+// done reports whether the task has nothing left to send, and never will.
+func (t *task) done() bool { return t.tap == nil && !t.settings.Steered && t.allEnded() }
 
 func (t *task) allEnded() bool {
 	for t.ended < len(t.flows) && t.live.progress[t.ended].State == responder.Ended {

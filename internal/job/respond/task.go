@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
@@ -30,6 +31,7 @@ type task struct {
 	responder            *responder.Responder
 	nicObeys, dodgesTags bool
 	steering
+	timetable
 	// ended is how many of the first flows are known to have ended.
 	ended     int
 	templates []template.Template
@@ -52,9 +54,12 @@ func newTask(e *endpoint, own []Flow) *task {
 	t := &task{endpoint: e, settings: e.settings, flows: own, firstID: math.MaxUint16}
 	t.Init(e.lane)
 	t.plan(own)
+	t.changes, t.expected = make([]atomic.Pointer[[]Change], len(own)), make([]expectation, len(own))
 	t.live.progress, t.live.honored = make([]responder.Progress, len(own)), t.settings.Honor
 	for i := range own {
-		t.firstID = min(t.firstID, own[i].ID)
+		if t.firstID = min(t.firstID, own[i].ID); own[i].Waits {
+			t.live.progress[i].State = responder.Ended
+		}
 	}
 	for i := range own {
 		flow, place := &own[i], int(own[i].ID-t.firstID)
@@ -79,6 +84,9 @@ func newTask(e *endpoint, own []Flow) *task {
 func (t *task) Open() error {
 	s := t.settings
 	config := responder.Config{Speed: job.AssumedSpeed, Honor: s.Honor, ResponseDelay: s.ResponseDelay, Burst: s.Burst, Classes: s.Classes, Caps: s.Caps, Pending: true}
+	if c := s.own; c != nil {
+		config.Delay, config.Queues = c.Delay, c.Queues
+	}
 	for _, flow := range t.flows {
 		config.Flows = append(config.Flows, flow.Flow)
 	}
@@ -90,6 +98,11 @@ func (t *task) Open() error {
 	}
 	t.responder = responder.New(config, 0)
 	t.live.progress = t.responder.Progress()[:len(t.flows)]
+	for i := range t.flows {
+		if t.flows[i].Waits {
+			t.responder.Halt(i, responder.Ended, 0)
+		}
+	}
 	sends := s.Claims(t.Lane.Job, t.Lane.Port.Name).Sends
 	if plain, _ := s.plainOn(t.Lane.Port.Name); plain != 0 {
 		sends |= frame.SetOf(host.ControlPriority)
@@ -137,6 +150,7 @@ func (t *task) Finish(now time.Duration) {
 	for i := range t.flows {
 		t.responder.Halt(i, responder.Ended, end)
 	}
+	t.live.finished = true
 	t.Station.Finish(now)
 }
 
@@ -155,20 +169,24 @@ func (t *task) Step(now time.Duration) (time.Duration, bool) {
 		t.adopt(now)
 	}
 	if t.Renegotiated() {
-		gated := t.Agreed.Lossless
+		if t.live.honored = t.Agreed.Lossless; t.settings.own != nil {
+			t.live.honored = t.settings.Honor
+		}
+		gated := t.live.honored
 		if t.nicObeys {
 			gated = 0
 		}
 		t.responder.Reconfigure(gated, t.Agreed.Classes, now)
 		t.fitQueues()
-		t.live.honored, t.live.classes = t.Agreed.Lossless, t.Agreed.Classes
+		t.live.classes = t.Agreed.Classes
 	}
 	if now >= t.End {
 		return now, true
 	}
 	cueAt := t.followCues(now)
-	if t.changed.Load() {
+	if t.posted.Load() != t.live.taken {
 		t.takeChanges(now)
+		cueAt = t.followCues(now)
 	}
 	relayed := false
 	if t.tap != nil {
@@ -179,7 +197,7 @@ func (t *task) Step(now time.Duration) (time.Duration, bool) {
 		return now, false
 	}
 	if !t.Link.Usable {
-		return t.Tally.Publish(now, min(t.End, cueAt)), t.tap == nil && t.allEnded()
+		return t.Tally.Publish(now, min(t.End, cueAt)), t.done()
 	}
 	next, wake := t.responder.Next(now)
 	switch {
@@ -189,7 +207,7 @@ func (t *task) Step(now time.Duration) (time.Duration, bool) {
 	case next != responder.None:
 		t.sendFlow(next, now)
 		wake = now
-	case wake == host.Never && t.tap == nil && t.allEnded():
+	case wake == host.Never && t.done():
 		return now, true
 	case relayed || t.MayPoll && t.responder.Waiting(now):
 		wake = now

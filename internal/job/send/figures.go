@@ -16,6 +16,8 @@ type counts struct {
 	// guardFrames counts those that the guard sent, and missed the frames and holds that
 	// were left out because pfcd was late.
 	guardFrames, missed uint64
+	// scriptFrames counts those of a script that the worker sent.
+	scriptFrames, scriptBytes uint64
 	// pacingError holds the time from each deadline to the end of the system call that met it.
 	pacingError ledger.Histogram
 	// witness names what has followed the frames beyond the driver, once the job has ended.
@@ -42,7 +44,9 @@ func (t *task) Describe(s *snapshot.Port) {
 	if f.proof = t.audit.Proof(); f.proof.Stretches == 0 {
 		s.Cuts = snapshot.Lapses{}
 	}
-	s.Sent.Configured = frame.Priorities(t.timers.Load())
+	if s.Sent.Configured = frame.Priorities(t.timers.Load()); t.settings.script != nil {
+		s.Sent.Configured = t.settings.script.held.Vector
+	}
 	if t.bypass != nil {
 		s.Sent.Clock = snapshot.ClockSyscall
 	}

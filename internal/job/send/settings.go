@@ -30,6 +30,8 @@ type Settings struct {
 	// Bypass sends every frame as a flood's are sent.
 	Bypass    bool
 	Overrides Overrides
+	// script is nil unless the settings are those of a [Stream].
+	script *script
 }
 
 // Name implements [job.Settings].
@@ -50,6 +52,9 @@ func (s *Settings) Complete(c *job.Common) (job.Settings, error) {
 
 // Timers returns the timers that the job's frames address on the wire.
 func (s *Settings) Timers() (set frame.Priorities) {
+	if s.script != nil {
+		return s.script.addressed
+	}
 	s.Plan.Each(func(step *pacer.Step) { set |= effectOf(s.Overrides.encode(nil, step.Control, frame.MAC{})).Vector })
 	return set
 }

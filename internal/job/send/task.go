@@ -64,6 +64,8 @@ type task struct {
 	wire            [frame.MinLen]byte
 	batch           [host.MaxBatch][]byte
 	batchLimit      int64
+	// scripted is set while the script's frames stand in for the batch.
+	scripted bool
 	// pause is the shortest of the effect.
 	pause time.Duration
 	// stretch is the open held stretch, or 0. It lasts until the given time.
@@ -96,6 +98,9 @@ func (s *Settings) Tasks(lanes []*job.Lane) (tasks []job.Task) {
 func (t *task) Open() (err error) {
 	t.pauser = t.lane.Port.NewPauser()
 	config := host.TxConfig{Method: t.lane.Job.Timing.Transmit, Priority: host.ControlPriority, MaxLen: frame.MinLen, Bypass: t.settings.Bypass}
+	if s := t.settings.script; s != nil {
+		config.MaxLen = s.maxLen
+	}
 	holds := false
 	t.plan.Each(func(step *pacer.Step) {
 		config.Bypass = config.Bypass || isFlood(step)

@@ -15,9 +15,7 @@ import (
 
 // send makes one system call for the action, and returns the time after it.
 func (t *task) send(action *pacer.Action, now time.Duration) time.Duration {
-	if action.Control != t.control {
-		t.encode(action.Control)
-	}
+	t.cue(action)
 	if action.Stretch != t.stretch {
 		t.revokeGuard()
 	}
@@ -84,7 +82,8 @@ func (t *task) letGo(ownOnly bool, now time.Duration) bool {
 func (t *task) transmit(frames int, now time.Duration) (int, pacer.Bracket, error) {
 	xon := t.effect.Vector &^ t.effect.XOFF()
 	t.pauser.Announce(xon, frames, now)
-	n, err := t.senders[witness.Worker].Send(t.batch[:frames])
+	batch := t.nextBatch(frames)
+	n, err := t.senders[witness.Worker].Send(batch)
 	call := pacer.Bracket{Before: now, After: t.Host.Now()}
 	if n < frames {
 		t.pauser.Announce(xon, n-frames, now)
@@ -92,13 +91,14 @@ func (t *task) transmit(frames int, now time.Duration) (int, pacer.Bracket, erro
 	if t.bypass != nil {
 		t.bypass.Add(call, n, t.wire[:])
 	}
+	t.countScripted(batch[:n])
 	t.tally.Live.Offered[snapshot.PauseTraffic].Handed += uint64(n)
 	t.tally.Stale = true
 	return n, call, err
 }
 
 func (t *task) encode(c frame.Control) {
-	t.control = c
+	t.control, t.scripted = c, false
 	t.effect = effectOf(t.settings.Overrides.encode(t.wire[:0], c, t.link.MAC))
 	// The audit cannot see into a system call, so two batches must fit well
 	// within the pause.
@@ -183,7 +183,7 @@ func (t *task) release(now time.Duration) {
 		if timers == 0 || !t.plan.XONOnStop {
 			continue
 		}
-		t.encode(frame.Control{Vector: timers})
+		t.cue(&pacer.Action{Control: frame.Control{Vector: timers}, Release: true})
 		if t.letGo(true, now) && (t.bypass == nil || t.bypass.Reserve(now)) {
 			if n, call, err := t.transmit(1, now); err == nil { // or the pause runs out by itself
 				t.witnessCall(call, n)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/dcb/dcbx"
+	"github.com/pfcd/pfcd/internal/dcb/responder"
 	"github.com/pfcd/pfcd/internal/dcb/template"
 	"github.com/pfcd/pfcd/internal/job"
 	"github.com/pfcd/pfcd/internal/job/respond"
@@ -74,6 +75,10 @@ func areAddresses(list []netip.Addr) bool {
 	return len(list) <= 2 && !slices.ContainsFunc(list, func(a netip.Addr) bool { return !isAddress(a) })
 }
 
+func isFlowControl(c *responder.FlowControl) bool {
+	return c == nil || isTimers(c.Honor) && (c.Queues == nil || slices.Max(c.Queues[:]) < frame.NumPriorities)
+}
+
 func checkFabric(f *testbed.Fabric) error {
 	err := ranges{
 		{"the number of ports", within(len(f.Ports), 1, job.MaxInterfaces)},
@@ -85,6 +90,7 @@ func checkFabric(f *testbed.Fabric) error {
 		err = cmp.Or(err, job.CheckInterfaces([]string{p.Interface}), ranges{
 			{"a port's name", p.Interface != "" && isName(p.Interface+p.Host, 512)},
 			{"a port's speed", zeroOrWithin(p.Speed, frame.MinSpeed, frame.MaxSpeed)},
+			{"a port's flow control", isFlowControl(p.FlowControl)},
 			{"a port's VLAN", p.VLAN <= frame.MaxVLAN},
 			{"a port's address", areAddresses(p.Addresses) && areAddresses(p.Gateways)},
 		}.check())
@@ -103,6 +109,7 @@ func checkTest(opened *testbed.Fabric, t *testbed.Test) error {
 	err := cmp.Or(checkFabric(&t.Fabric), ranges{
 		{"the number of flows", len(t.Flows) <= respond.MaxFlows},
 		{"the number of pauses", len(t.Pauses) <= maxPauses},
+		{"the number of pause flows", len(t.PauseFlows) <= testbed.MaxPauseFlows},
 		{"the test's length", isTime(t.Length)},
 		{"the response delay", isTime(t.ResponseDelay)},
 		{"the catch-up", within(t.CatchUp, 0, maxBurst)},
@@ -115,6 +122,13 @@ func checkTest(opened *testbed.Fabric, t *testbed.Test) error {
 	for i := 0; i < len(t.Pauses) && err == nil; i++ {
 		if err = checkPauses(&t.Fabric, &t.Pauses[i]); err != nil {
 			return fmt.Errorf("pause %d: %w", i, err)
+		}
+	}
+	for i := 0; i < len(t.PauseFlows) && err == nil; i++ {
+		f := &t.PauseFlows[i]
+		own := ranges{{"the port", isPort(&t.Fabric, f.Port)}, {"the name", isName(f.Name, respond.MaxNameLen)}, {"the start", isTime(f.Start)}}
+		if err = cmp.Or(own.check(), f.Check()); err != nil {
+			return fmt.Errorf("pause flow %d: %w", i, err)
 		}
 	}
 	return err
@@ -130,7 +144,7 @@ func checkFlow(fabric *testbed.Fabric, f *testbed.Flow) error {
 		{"the rate", isRate(f.CurrentRate()) && f.CurrentRate() != respond.Rate{} && !f.Queued},
 		{"the size", within(f.Size, frame.MinSize, frame.MaxSize) && areSizes(&f.Sizes, f.Size)},
 		{"the count", f.Count <= option.MaxCount},
-		{"the burst", zeroOrWithin(f.Burst, frame.MinSize, maxBurst)},
+		{"the burst", zeroOrWithin(f.Burst, frame.MinSize, maxBurst) && isTime(f.Bursts.Gap) && (f.Burst == 0 || f.Bursts.Frames == 0)},
 		{"the start or the duration", isTime(f.Start) && isTime(f.Duration)},
 		{"the VLAN", h.Tag.VLAN <= frame.MaxVLAN},
 		{"an IP address", isAddressRange(h.SrcIP) && isAddressRange(h.DstIP) && (!f.Gateway.IsValid() || isAddress(f.Gateway))},
@@ -205,7 +219,11 @@ func isDrawn[T ~int64](r pacer.Range[T], most T) bool {
 }
 
 func checkSteer(t *testbed.Test, s *steerRequest) error {
-	return ranges{{"the flow", within(s.Flow, 0, len(t.Flows)-1)}, {"the rate", isRate(s.Change.Rate)}}.check()
+	return ranges{
+		{"the flow", within(s.Flow, 0, len(t.Flows)+len(t.PauseFlows)-1)},
+		{"the rate", isRate(s.Change.Rate)},
+		{"the change", s.Change.Transmit <= respond.Continue && isTime(s.Change.At.Abs())},
+	}.check()
 }
 
 func checkOffer(f *testbed.Fabric, r *offerRequest) error {

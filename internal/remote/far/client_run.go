@@ -95,7 +95,10 @@ func (r *clientRun) figures(op string) (*testbed.Result, error) {
 var errNoResult = errors.New("the far end's figures are not those of this test")
 
 func blankResult(test *testbed.Test) *testbed.Result {
-	return &testbed.Result{Flows: make([]testbed.FlowResult, len(test.Flows)), Ports: make([]testbed.PortResult, len(test.Ports))}
+	return &testbed.Result{
+		Flows: make([]testbed.FlowResult, len(test.Flows)), Ports: make([]testbed.PortResult, len(test.Ports)),
+		PauseFlows: make([]testbed.PauseFlowResult, len(test.PauseFlows)),
+	}
 }
 
 // decode returns a result that is safe to add up and to show.
@@ -106,7 +109,8 @@ func (r *clientRun) decode(answer *message) (*testbed.Result, error) {
 	}
 	timeline := &result.Timeline
 	strayLane := func(l testbed.PauseLane) bool { return !isHere(&test.Fabric, l.Port) || l.Timer >= frame.NumTimers }
-	if len(result.Flows) != len(test.Flows) || len(result.Ports) != len(test.Ports) || len(result.Events) > len(test.Ports) ||
+	if len(result.Flows) != len(test.Flows) || len(result.PauseFlows) != len(test.PauseFlows) ||
+		len(result.Ports) != len(test.Ports) || len(result.Events) > len(test.Ports) ||
 		len(timeline.Flows) > len(test.Flows) || !isTime(timeline.Step) || slices.ContainsFunc(timeline.Pauses, strayLane) {
 		return nil, errNoResult
 	}
@@ -139,6 +143,11 @@ func rewrite(result *testbed.Result, change func(string) string) {
 	}
 	for i := range result.Ports {
 		lists = append(lists, result.Ports[i].Doubts)
+	}
+	for i := range result.PauseFlows {
+		if f := &result.PauseFlows[i]; f.Failure != "" {
+			f.Failure = change(f.Failure)
+		}
 	}
 	for _, list := range lists {
 		for i := range list {

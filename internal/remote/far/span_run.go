@@ -83,10 +83,16 @@ func (r *spanRun) Await(ctx context.Context) {
 }
 
 func (r *spanRun) Steer(flow int, change respond.Change) error {
-	if !within(flow, 0, len(r.test.Flows)-1) {
+	var port int
+	switch pauseFlow := flow - len(r.test.Flows); {
+	case flow < 0 || pauseFlow >= len(r.test.PauseFlows):
 		return fmt.Errorf("the test has no flow %d", flow)
+	case pauseFlow < 0:
+		port = r.test.Flows[flow].From
+	default:
+		port = r.test.PauseFlows[pauseFlow].Port
 	}
-	l := r.legs[r.endOf[r.test.Flows[flow].From]]
+	l := r.legs[r.endOf[port]]
 	return l.named(l.run.Steer(flow, change))
 }
 
