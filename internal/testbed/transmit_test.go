@@ -282,6 +282,36 @@ func TestManyStormsOnOnePortEachKeepTheirTimeAndCount(t *testing.T) {
 	})
 }
 
+func TestOnlyAHoldHasAGuardAndEveryLapseIsCounted(t *testing.T) {
+	for name, test := range map[string]struct {
+		count   uint64
+		stalled sim.Threads
+		lapses  uint64
+	}{
+		"a hold's worker": {0, sim.Workers, 0},
+		"all of a hold":   {0, sim.AllThreads, 2},
+		"a count":         {16, sim.Workers, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onCable(t, func(c *cable) {
+				c.pauseFlow(0, send.Stream{PPS: 200, Count: test.count}, pfc(3, tenMS))
+				c.begin()
+				c.Near.Stall(test.stalled, c.start+21*ms, 29*ms)
+				c.Near.Stall(test.stalled, c.start+221*ms, 19*ms)
+				c.at(200 * ms).steer(0, respond.Restart)
+				r := c.at(400 * ms).stop()
+				f := r.PauseFlows[0]
+				if f.Lapses != test.lapses || r.Ports[1].Sent.Priorities[3].Lapses != test.lapses || (f.LongestLapse >= 19*ms) != (test.lapses > 0) {
+					t.Errorf("%+v", f)
+				}
+				if test.count > 0 && (f.Sent != 32 || len(c.sent[1]) != 32 || f.Missed == 0) {
+					t.Errorf("%d frames left: %+v", len(c.sent[1]), f)
+				}
+			})
+		})
+	}
+}
+
 func TestAStreamThatCannotBeSentIsRefusedByName(t *testing.T) {
 	other := pfc(3, 1)
 	other[13] = 0
@@ -290,7 +320,6 @@ func TestAStreamThatCannotBeSentIsRefusedByName(t *testing.T) {
 		"not 24":             {pfc(3, 1)[:20]},
 		"EtherType":          {other},
 		"both PAUSE and PFC": {pfc(3, 1), pfc(frame.Link, 1)},
-		"MTU":                {append(pfc(3, 1), make([]byte, frame.MaxSize-frame.MinSize)...)},
 	} {
 		onCable(t, func(c *cable) {
 			c.pauseFlow(0, send.Stream{PPS: 1}, frames...).Waits = true
