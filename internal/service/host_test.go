@@ -21,6 +21,15 @@ type quirkyHost struct {
 	altNames map[string]string
 	// file, if set, is what OpenFile gives.
 	file *stuckFile
+	// linkRefusal, if set, is the error for each change of a link.
+	linkRefusal error
+}
+
+func (h *quirkyHost) SetEnabled(link *host.Link, up bool) error {
+	if h.linkRefusal != nil {
+		return h.linkRefusal
+	}
+	return h.Host.SetEnabled(link, up)
 }
 
 func (h *quirkyHost) Hire(timing host.Timing, demand host.Demand) (*host.Crew, error) {

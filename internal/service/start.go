@@ -26,7 +26,7 @@ func (m *Manager) Start(client context.Context, description *yamlfile.Node) (*Jo
 	if err != nil {
 		return nil, err
 	}
-	j, err := m.admitNow(&wanted)
+	j, err := m.admitNow(&wanted, false)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (m *Manager) Start(client context.Context, description *yamlfile.Node) (*Jo
 }
 
 // admitNow names and checks a client's job. The caller holds the lock for changes.
-func (m *Manager) admitNow(wanted *config.Job) (*Job, error) {
+func (m *Manager) admitNow(wanted *config.Job, patient bool) (*Job, error) {
 	if wanted.Name == "" {
 		wanted.Name = m.freeName(wanted.Spec.Command())
 	}
@@ -48,8 +48,8 @@ func (m *Manager) admitNow(wanted *config.Job) (*Job, error) {
 	if err := admit(wanted, m.Running(), device); err != nil {
 		return nil, err
 	}
-	// Whoever asks now expects the port to be there now.
-	if err := work.Check(wanted.Spec, m.engine, false); err != nil {
+	// Whoever asks now expects the port to be there now, unless the job sees to its links itself.
+	if err := work.Check(wanted.Spec, m.engine, patient); err != nil {
 		return nil, option.Locate(err, wanted.Node)
 	}
 	return m.newJob(wanted, remote.FromAPI), nil

@@ -169,7 +169,7 @@ func (b *bed) launch(ctx context.Context, test testbed.Test) (*Job, *work.Driven
 	if err != nil {
 		return nil, nil, err
 	}
-	j, err := b.m.admitNow(&config.Job{Spec: driven, Node: new(yamlfile.Node)})
+	j, err := b.m.admitNow(&config.Job{Spec: driven, Node: new(yamlfile.Node)}, test.Patient)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/pfcd/pfcd/internal/host"
 	"github.com/pfcd/pfcd/internal/option"
 	"github.com/pfcd/pfcd/internal/port"
+	"github.com/pfcd/pfcd/internal/snapshot"
 )
 
 // carrierPatience stays below the 10 s that the clients of OTG wait for an answer.
@@ -113,27 +115,46 @@ func (l *Local) setLinks(ctx context.Context, ports []*port.Port, up bool) (fail
 		}
 		changed = append(changed, p)
 	}
-	lags := func(p *port.Port) bool { return (p.Link().Problem() == nil) != up }
+	lags := func(p *port.Port) bool { return p.Link().Enabled != up || p.Link().Carrier != up }
 	for giveUp := h.Now() + carrierPatience; slices.ContainsFunc(changed, lags) && h.Now() < giveUp && host.Sleep(ctx, h, carrierPoll); {
 		continue
 	}
 	return failed
 }
 
-// engineFor returns the engine that runs a test. One that waits for its links starts without
-// some only if the test bed has taken a link down, which on a cable between two ports takes both.
-func (l *Local) engineFor(test *Test) (*engine.Engine, error) {
-	if !test.Patient {
-		return l.engine, nil
+// engineFor returns the engine that runs a test's jobs.
+func (l *Local) engineFor(test *Test) *engine.Engine {
+	view := *l.engine
+	view.Persistent = view.Persistent || test.Patient
+	return &view
+}
+
+// checkPatient lets a patient test start without some links only if the test bed has taken
+// one down. On a cable between two of its ports, that takes both.
+func (l *Local) checkPatient(test *Test) error {
+	if !test.Patient || len(l.down) > 0 {
+		return nil
 	}
-	for place := range test.Ports {
-		if m := l.monitors[place]; m != nil && len(l.down) == 0 {
-			if err := m.Port().Link().Problem(); err != nil {
-				return nil, err
-			}
+	links, err := host.Lookup(l.engine.Host, test.Interfaces()...)
+	for i := range links {
+		err = cmp.Or(err, links[i].Problem())
+	}
+	return err
+}
+
+// failure returns a job's error. That a patient test ends with a link down is only a doubt.
+func (r *localRun) failure(result *Result, final *snapshot.Run) (err error) {
+	if !r.test.Patient || !slices.ContainsFunc(final.Ports, func(p snapshot.Port) bool { return !p.Up }) {
+		return final.Err
+	}
+	for i := range final.Ports {
+		if p := &final.Ports[i]; p.Up {
+			err = errors.Join(err, p.Err)
+		} else {
+			place := slices.IndexFunc(r.test.Ports, func(own Port) bool { return own.Host == "" && own.Interface == p.Name })
+			addOnce(&result.Doubts, "the link was down on "+p.Name)
+			addOnce(&result.Ports[place].Doubts, "the link was down on "+p.Name)
 		}
 	}
-	view := *l.engine
-	view.Persistent = true
-	return &view, nil
+	return err
 }

@@ -125,8 +125,7 @@ func (l *Local) Prepare(ctx context.Context, test *Test) (Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := l.engineFor(test)
-	if err != nil {
+	if err := l.checkPatient(test); err != nil {
 		return nil, err
 	}
 	r := newLocalRun(l, test, parts)
@@ -135,7 +134,7 @@ func (l *Local) Prepare(ctx context.Context, test *Test) (Run, error) {
 		if p.role == watching {
 			observer = r.observe
 		}
-		r.runs[i], err = e.Prepare(ctx, p.job, observer)
+		r.runs[i], err = l.engineFor(test).Prepare(ctx, p.job, observer)
 		return err
 	})
 	if err == nil {

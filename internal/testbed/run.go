@@ -141,7 +141,7 @@ func (r *localRun) Stop() (result *Result, err error) {
 		result.Events = make([][]event.Event, len(r.test.Ports))
 	}
 	for i, final := range finals {
-		err = cmp.Or(err, final.Err)
+		err = cmp.Or(err, r.failure(result, final))
 		result.Stalls.Add(r.runs[i].TakeStalls())
 		r.review(result, r.parts[i], final)
 	}
