@@ -13,7 +13,8 @@ func Fixed(size int) Sizes { return Sizes{Least: size, Most: size, Step: 1} }
 // Mixed reports whether there is more than one size.
 func (s *Sizes) Mixed() bool { return s.Least != s.Most }
 
-func (s *Sizes) period() uint64 {
+// Period returns after how many frames the sizes come again.
+func (s *Sizes) Period() uint64 {
 	if len(s.List) > 0 {
 		return uint64(len(s.List))
 	}
@@ -26,9 +27,9 @@ func (s *Sizes) At(n uint64) int {
 	case !s.Mixed():
 		return s.Least
 	case len(s.List) > 0:
-		return s.List[n%s.period()]
+		return s.List[n%s.Period()]
 	}
-	return s.Least + s.Step*int(n%s.period())
+	return s.Least + s.Step*int(n%s.Period())
 }
 
 // Sum returns the bytes of some consecutive frames.
@@ -36,7 +37,7 @@ func (s *Sizes) Sum(first, frames uint64) uint64 {
 	if !s.Mixed() {
 		return frames * uint64(s.Least)
 	}
-	period := s.period()
+	period := s.Period()
 	if frames < uint64(len(s.List)) {
 		var sum uint64
 		for n := range frames {
@@ -65,5 +66,5 @@ func (s *Sizes) Mean() float64 {
 	if !s.Mixed() {
 		return float64(s.Least)
 	}
-	return float64(s.sumOfFirst(s.period())) / float64(s.period())
+	return float64(s.sumOfFirst(s.Period())) / float64(s.Period())
 }

@@ -41,7 +41,7 @@ type Flow struct {
 	Name string
 	// Tx and Rx are ports. Rx is empty if the config names none, and then arrivals at any port count.
 	Tx, Rx []int
-	// Data holds places in Test.Flows, and Pauses those in Test.Pauses. One of the two is empty.
+	// Data holds places in Test.Flows, and Pauses those in Test.PauseFlows. One of the two is empty.
 	Data, Pauses []int
 	// Unsigned is set for data frames without a signature, whose arrivals only a port can count.
 	Unsigned bool
