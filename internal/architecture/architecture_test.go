@@ -20,6 +20,7 @@ var rules = map[string]rule{
 	"only jobs and commands branch on a job's kind": knowsNoKind,
 	"one file knows the runtime's insides":          linksNoNames,
 	"documents know no job, analysis or suite":      documentsStandAlone,
+	"only pfcd-otg links gRPC and the OTG messages": keepsGRPCApart,
 }
 
 type breach struct{ file, what string }

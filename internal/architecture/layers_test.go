@@ -6,7 +6,7 @@ import "testing"
 // one of those is named in a higher block.
 var blocks = [][]string{
 	{"cmd", "bench", "deploy", "test", "internal/host/lab/labtest/stoppable"},
-	{"internal/cli", "internal/service", "internal/remote"},
+	{"internal/cli", "internal/otg", "internal/service", "internal/remote"},
 	{"internal/suite", "internal/analyze", "internal/testbed"},
 	{"internal/job", "internal/engine", "internal/port"},
 	{"internal/host"},

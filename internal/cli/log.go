@@ -3,33 +3,17 @@ package cli
 import (
 	"cmp"
 
-	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
-
-	"github.com/pfcd/pfcd/internal/text/value"
+	"github.com/pfcd/pfcd/internal/text/logs"
 )
 
 func (a *app) openLog(levelName, format string) error {
-	level, err := value.Choice(cmp.Or(levelName, "warn"), "debug", "info", "warn", "error")
+	log, err := logs.New(a.screen, cmp.Or(levelName, "warn"), format)
 	if err != nil {
-		return badInput("--log-level: %w", err)
+		return badInput("%w", err)
 	}
-	isJSON, err := value.Choice(format, "text", "json")
-	if err != nil {
-		return badInput("--log-format: %w", err)
-	}
-	config := zapcore.EncoderConfig{
-		TimeKey: "time", LevelKey: "level", MessageKey: "message", ConsoleSeparator: " ",
-		EncodeTime: zapcore.ISO8601TimeEncoder, EncodeLevel: zapcore.LowercaseLevelEncoder,
-		EncodeDuration: zapcore.StringDurationEncoder,
-	}
-	encoder := zapcore.NewConsoleEncoder(config)
-	if isJSON == 1 {
-		encoder = zapcore.NewJSONEncoder(config)
-	}
-	a.log = zap.New(zapcore.NewCore(encoder, zapcore.AddSync(a.screen), zapcore.DebugLevel+zapcore.Level(level)))
-	if a.notice = a.log; levelName == "" && (!a.json || !a.mixed) {
-		a.notice = zap.New(zapcore.NewCore(encoder, zapcore.AddSync(a.screen), zapcore.InfoLevel))
+	a.log, a.notice = log, log
+	if levelName == "" && (!a.json || !a.mixed) {
+		a.notice, _ = logs.New(a.screen, "info", format) // the format has passed
 	}
 	a.stderr.log.Store(a.log)
 	return nil

@@ -110,7 +110,7 @@ func call[T any](ctx context.Context, c Client, limit time.Duration, method, pat
 	}}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, c.explain(cmp.Or(ctx.Err(), errors.Unwrap(err)))
+		return nil, c.Explain(cmp.Or(ctx.Err(), errors.Unwrap(err)))
 	}
 	defer response.Body.Close()
 
@@ -127,7 +127,8 @@ func call[T any](ctx context.Context, c Client, limit time.Duration, method, pat
 	return result, nil
 }
 
-func (c Client) explain(err error) error {
+// Explain turns an error of the socket into advice.
+func (c Client) Explain(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
 		return fmt.Errorf("no service listens on %s; start it with: sudo systemctl start pfcd, or name its socket with --control", c.Socket)

@@ -59,6 +59,7 @@ func (r *localRun) figures(snapshots []*snapshot.Run) *Result {
 }
 
 func (r *localRun) addWatched(result *Result, place int, port *snapshot.Port) {
+	r.observers[port.Name].addArrivals(result)
 	own := &result.Ports[place]
 	own.Received, own.Sent = report.LiveLink(port, report.Received), report.LiveLink(port, report.Sent)
 	// Between two separate pauses the watch sees a lapse too. Only a hold can have one.

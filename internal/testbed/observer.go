@@ -24,11 +24,13 @@ type observer struct {
 	events   []event.Event
 	full     bool
 	timeline Timeline
+	arrivals []arrivalCount
 	// pauses holds each timer's latest, of those received and those sent.
 	pauses [2][frame.NumTimers]struct{ from, until time.Duration }
 }
 
 func (o *observer) observe(e *event.Event) {
+	o.countArrival(e)
 	switch {
 	case e.IsProbe:
 		o.observeFlow(e)

@@ -52,6 +52,8 @@ type FlowResult struct {
 	Delayed uint64
 	// Misrouted counts the arrivals at other ports.
 	Misrouted uint64
+	// Arrivals has each port that the flow came to.
+	Arrivals []Arrivals
 	// ReceiverDrops counts the frames of any flow that the receiving host dropped on that port.
 	ReceiverDrops uint64
 	// ClockError bounds the error of the latency, if two hosts' clocks have measured it.
@@ -73,6 +75,8 @@ func (f *FlowResult) HostDropped() uint64 {
 type PortResult struct {
 	// Received and Sent are named after the interface.
 	Received, Sent report.Link
+	// Unsigned is the data frames without a signature that came, from whomever.
+	Unsigned Arrivals
 	// Doubts tell where the tester fell short on this port, such as by a lapse.
 	Doubts []string
 }
@@ -92,6 +96,7 @@ func (r *Result) Add(other *Result) {
 	for i := range min(len(r.Flows), len(other.Flows)) {
 		f, o := &r.Flows[i], &other.Flows[i]
 		f.Add(&o.Figures)
+		f.Arrivals = slices.Concat(f.Arrivals, o.Arrivals)
 		f.Sent, f.SentBytes, f.Active, f.NotOffered = f.Sent+o.Sent, f.SentBytes+o.SentBytes, f.Active+o.Active, f.NotOffered+o.NotOffered
 		f.State, f.Delayed = max(f.State, o.State), f.Delayed+o.Delayed
 		f.Misrouted, f.ReceiverDrops, f.Doubts = f.Misrouted+o.Misrouted, f.ReceiverDrops+o.ReceiverDrops, slices.Concat(f.Doubts, o.Doubts)

@@ -43,6 +43,7 @@ func newLocalRun(bed *Local, test *Test, parts []*part) *localRun {
 	for i, p := range test.Ports {
 		if test.isHere(i) {
 			r.observers[p.Interface] = &observer{run: r, port: i, speed: cmp.Or(test.SpeedOf(i), bed.monitors[i].Port().Link().Speed)}
+			r.observers[p.Interface].arrivals = newArrivalCounts(test)
 		}
 	}
 	r.pauseFlows = newPauseFlows(r)

@@ -13,7 +13,6 @@ import (
 const (
 	blockOldPacket    = 2
 	blockSimplePacket = 3
-	optionFCSLen      = 13
 	optionOffset      = 14
 	optionDeviceDrops = 5
 	flagCRCError      = 1 << 24
@@ -176,7 +175,7 @@ func (f *pcapngFile) readInterface(body []byte) (err error) {
 			if d.perSecond = unitsPerSecond(value[0]); d.perSecond == 0 {
 				return errorf("an interface has an impossible timestamp resolution")
 			}
-		case code == optionFCSLen && size == 1 && (value[0] == 4 || value[0] == 32): // writers differ on bytes or bits
+		case code == pcapng.OptionFCSLen && size == 1 && (value[0] == 4 || value[0] == 32): // writers differ on bytes or bits
 			d.fcsLen = frame.FCSLen
 		case code == optionOffset && size == 8:
 			d.offset = int64(f.order.Uint64(value))

@@ -26,6 +26,7 @@ const (
 	OptionMAC         = 6
 	OptionSpeed       = 8
 	OptionResolution  = 9
+	OptionFCSLen      = 13
 	OptionFlags       = 2 // of a packet
 	OptionStart       = 2 // of statistics
 	OptionEnd         = 3
@@ -53,6 +54,8 @@ type Interface struct {
 	MAC               frame.MAC
 	Speed             frame.Speed
 	SnapLen           int
+	// FCS is set if the frames end with theirs.
+	FCS bool
 }
 
 // Writer writes one section. Times are nanoseconds since the Unix epoch. After
@@ -87,6 +90,9 @@ func (w *Writer) AddInterface(port Interface) int {
 	w.option(OptionResolution, []byte{nanoseconds})
 	if port.MAC != (frame.MAC{}) {
 		w.option(OptionMAC, port.MAC[:])
+	}
+	if port.FCS {
+		w.option(OptionFCSLen, []byte{frame.FCSLen})
 	}
 	if port.Speed > 0 {
 		w.option(OptionSpeed, order.AppendUint64(nil, uint64(port.Speed)))
