@@ -9,6 +9,7 @@ import (
 
 	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/dcb/responder"
+	"github.com/pfcd/pfcd/internal/dcb/template"
 	"github.com/pfcd/pfcd/internal/host/sim"
 	"github.com/pfcd/pfcd/internal/job/jobtest"
 	"github.com/pfcd/pfcd/internal/job/respond"
@@ -220,6 +221,24 @@ func TestFlowsAndPauseFlowsAreSteeredOneByOne(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestARestartBeginsThePatternsAnewAndKeepsTheSequence(t *testing.T) {
+	onCable(t, func(c *cable) {
+		f := c.flow(0, 3)
+		f.Sizes = template.Sizes{Least: 496, Most: 500, Step: 1}
+		c.begin()
+		c.at(20*ms).steer(0, respond.Restart)
+		r := c.at(40 * ms).stop().Flows[0]
+		var sizes []int
+		var sum uint64
+		for _, sent := range c.sent[0] {
+			sizes, sum = append(sizes, len(sent.data)), sum+uint64(len(sent.data)+frame.FCSLen)
+		}
+		if len(sizes) != 6 || !slices.Equal(sizes[:3], sizes[3:]) || r.Received() != 6 || r.Gaps() != 0 || r.SentBytes != sum {
+			t.Errorf("the sizes are %v: %+v", sizes, r)
+		}
+	})
 }
 
 func TestAPauseFlowSendsItsOwnBytesAndOnlyAHoldEndsWithXON(t *testing.T) {

@@ -109,7 +109,7 @@ func (f *flow) shape(speed frame.Speed, burst int, due time.Duration) {
 // nextBytes returns the size of the next frames together, with their FCS.
 func (f *flow) nextBytes(frames int) int {
 	if f.Sizes.Mixed() {
-		return int(f.Sizes.Sum(f.Frames, uint64(frames)))
+		return int(f.Sizes.Sum(f.SinceRewind(), uint64(frames)))
 	}
 	return frames * f.Size
 }

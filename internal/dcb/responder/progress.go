@@ -36,6 +36,9 @@ type Progress struct {
 	Offered frame.Speed
 }
 
+// SinceRewind is also the place of the next frame in the flow's patterns and sizes.
+func (p *Progress) SinceRewind() uint64 { return p.Frames - p.Earlier }
+
 // Progress returns that of every flow. The responder goes on writing to it.
 func (r *Responder) Progress() []Progress { return r.progress }
 

@@ -205,11 +205,11 @@ func (r *Responder) SentRun(i, frames int, now time.Duration) {
 	if f.Sizes.Mixed() {
 		f.wireTime = r.config.Speed.WireTime(f.nextBytes(1)).Std()
 	}
-	if f.Count > 0 && f.Frames-f.Earlier >= f.Count {
+	if f.Count > 0 && f.SinceRewind() >= f.Count {
 		// The last frame has its share of the time too.
 		f.State, f.Active = Ended, f.Active+now-f.Since+max(f.shaper.Due()-f.gate.openClock(now), 0)
 		f.Since = now
-	} else if b := f.Bursts; b.Frames > 0 && (f.Frames-f.Earlier)%b.Frames == 0 {
+	} else if b := f.Bursts; b.Frames > 0 && f.SinceRewind()%b.Frames == 0 {
 		f.shape(r.config.Speed, r.config.Burst, max(f.shaper.Due(), f.gate.openClock(now))+b.Gap)
 	}
 	r.place(i)

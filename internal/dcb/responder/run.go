@@ -62,7 +62,7 @@ func (r *Responder) Run(i int) int {
 	} else if f.Burst > 0 {
 		run = min(run, f.burstFrames)
 	}
-	sent := f.Frames - f.Earlier
+	sent := f.SinceRewind()
 	if f.Count > 0 {
 		run = int(min(uint64(run), f.Count-sent))
 	}

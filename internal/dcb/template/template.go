@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/dcb/flows"
 )
 
 var be = binary.BigEndian
@@ -32,6 +33,16 @@ type Length struct {
 	At, From int
 	// Running makes it a 32-bit sum over all earlier frames, as in TCP. Otherwise it has 16 bits.
 	Running bool
+}
+
+// Renumber makes the signature of frame 0 carry the given sequence number. A flow can then begin its
+// patterns anew, without frames that a receiver would take for duplicates.
+func (t *Template) Renumber(first uint64) {
+	for i := range t.Fields {
+		if f := &t.Fields[i]; t.TimeAt != 0 && f.Offset == 8*(t.TimeAt-flows.SentAt+flows.SequenceAt) {
+			f.First.Low = first
+		}
+	}
 }
 
 // fill turns a copy of the head, followed by zeros, into frame n.

@@ -58,7 +58,7 @@ func (c *counts) sent(flows []Flow, speed frame.Speed, elapsed time.Duration) []
 		if p.Offered == 0 {
 			s.Offered = f.RateAt(speed)
 		}
-		if left := f.Count - (p.Frames - p.Earlier); f.Count > 0 && s.NotOffered > left {
+		if left := f.Count - p.SinceRewind(); f.Count > 0 && s.NotOffered > left {
 			s.NotOffered, s.Delayed = left, s.NotOffered-left
 		}
 		all[i] = s

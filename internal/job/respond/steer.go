@@ -29,8 +29,8 @@ type Change struct {
 type Transmit uint8
 
 const (
-	// Restart begins the flow anew from any state, with its delay, count and duration. Its figures and
-	// sequence numbers go on.
+	// Restart begins the flow anew from any state, with its delay, count, duration and patterns. Its
+	// figures and sequence numbers go on.
 	Restart Transmit = iota + 1
 	// End ends it until the next Restart.
 	End

@@ -235,8 +235,12 @@ func (t *task) readControl() bool {
 }
 
 func (t *task) sendFlow(i int, now time.Duration) {
+	progress := &t.live.progress[i]
+	if progress.Earlier > 0 {
+		t.templates[i].Renumber(progress.Earlier)
+	}
 	sent, err := t.SendRun(t.socketOf(&t.flows[i]), station.Run{
-		Template: &t.templates[i], First: t.responder.Frames(i), Frames: t.responder.Run(i), Sent: uint64(t.Wall.UnixNano(now)),
+		Template: &t.templates[i], First: progress.SinceRewind(), Frames: t.responder.Run(i), Sent: uint64(t.Wall.UnixNano(now)),
 	})
 	if err != nil {
 		t.responder.Refused(i, now+t.refused(err))
