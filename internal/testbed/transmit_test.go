@@ -20,8 +20,8 @@ import (
 // tenMS is a pause of about that length at the lab's speed.
 const tenMS frame.Quanta = 1953
 
-// cable is x and y back to back, with all that each has sent.
-type cable struct {
+// pair is x and y back to back, with all that each has sent.
+type pair struct {
 	*lab
 	run   testbed.Run
 	start time.Duration
@@ -33,10 +33,10 @@ type onWire struct {
 	data []byte
 }
 
-func onCable(t *testing.T, f func(*cable)) {
+func onPair(t *testing.T, f func(*pair)) {
 	t.Helper()
 	jobtest.Run(t, 1, speed, func(b *jobtest.Bench) {
-		c := &cable{lab: &lab{Bench: b, bed: testbed.NewLocal(b.Engine(b.Near))}}
+		c := &pair{lab: &lab{Bench: b, bed: testbed.NewLocal(b.Engine(b.Near))}}
 		x, y := sim.Connect(b.Near, "x", b.Near, "y", sim.Cable{Speed: speed})
 		for i, nic := range []*sim.NIC{x, y} {
 			nic.Filter = func(data []byte) bool {
@@ -55,25 +55,25 @@ func onCable(t *testing.T, f func(*cable)) {
 	})
 }
 
-func (c *cable) begin() {
+func (c *pair) begin() {
 	c.run = c.prepare()
 	c.start = c.Near.Now() + testbed.StartLead
 	testbed.Start(c.Near, c.run)
 }
 
-func (c *cable) at(when time.Duration) *cable {
+func (c *pair) at(when time.Duration) *pair {
 	c.Sleep(c.start + when - c.Near.Now())
 	return c
 }
 
-func (c *cable) steer(flow int, transmit respond.Transmit) {
+func (c *pair) steer(flow int, transmit respond.Transmit) {
 	c.T.Helper()
 	if err := c.run.Steer(flow, respond.Change{Transmit: transmit}); err != nil {
 		c.T.Error(err)
 	}
 }
 
-func (c *cable) stop() *testbed.Result {
+func (c *pair) stop() *testbed.Result {
 	c.T.Helper()
 	r, err := c.run.Stop()
 	if err != nil {
@@ -87,14 +87,14 @@ func pfc(p frame.Priority, q frame.Quanta) []byte {
 }
 
 // pauseFlow adds one from y.
-func (c *cable) pauseFlow(start time.Duration, s send.Stream, frames ...[]byte) *testbed.PauseFlow {
+func (c *pair) pauseFlow(start time.Duration, s send.Stream, frames ...[]byte) *testbed.PauseFlow {
 	s.Frames = frames
 	c.PauseFlows = append(c.PauseFlows, testbed.PauseFlow{Name: "storm", Port: 1, Start: start, Stream: s})
 	return &c.PauseFlows[len(c.PauseFlows)-1]
 }
 
 // silences returns the start and the end of each gap in a port's frames, in whole milliseconds.
-func (c *cable) silences(port int, longerThan time.Duration) (bounds []int) {
+func (c *pair) silences(port int, longerThan time.Duration) (bounds []int) {
 	for i, next := range c.sent[port][1:] {
 		if last := c.sent[port][i]; next.at-last.at > longerThan {
 			bounds = append(bounds, int(last.at.Round(ms)/ms), int(next.at.Round(ms)/ms))
@@ -122,7 +122,7 @@ func TestAPortObeysByItsOwnFlowControl(t *testing.T) {
 		"a shared queue":         {responder.FlowControl{Honor: frame.AllPriorities, Queues: folded}, 0, [][]byte{pfc(2, tenMS), pfc(5, 0)}, []int{10, 20}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onCable(t, func(c *cable) {
+			onPair(t, func(c *pair) {
 				c.Lossless, c.Ports[0].FlowControl = frame.SetOf(3), &test.control
 				c.flow(test.queue, 0).SetRate(respond.Rate{PPS: 5000})
 				for i, wire := range test.pauses {
@@ -139,7 +139,7 @@ func TestAPortObeysByItsOwnFlowControl(t *testing.T) {
 }
 
 func TestATimedFlowEndsByTheClockThoughItIsPaused(t *testing.T) {
-	onCable(t, func(c *cable) {
+	onPair(t, func(c *pair) {
 		c.Lossless = frame.SetOf(3)
 		f := c.flow(3, 0)
 		f.Start, f.Duration = 20*ms, 50*ms
@@ -156,7 +156,7 @@ func TestATimedFlowEndsByTheClockThoughItIsPaused(t *testing.T) {
 }
 
 func TestAFlowThatHasEndedHasAllOfItsFigures(t *testing.T) {
-	onCable(t, func(c *cable) {
+	onPair(t, func(c *pair) {
 		c.flow(0, 20)
 		c.begin()
 		defer c.stop()
@@ -197,7 +197,7 @@ func TestFlowsAndPauseFlowsAreSteeredOneByOne(t *testing.T) {
 	} {
 		for steered, kind := range []string{"flow", "pause flow"} {
 			t.Run(name+"/"+kind, func(t *testing.T) {
-				onCable(t, func(c *cable) {
+				onPair(t, func(c *pair) {
 					f := c.flow(0, test.count)
 					f.SetRate(respond.Rate{PPS: 100})
 					f.Start, f.Duration, f.Bursts, f.Waits = 20*ms, test.duration, test.bursts, true
@@ -224,7 +224,7 @@ func TestFlowsAndPauseFlowsAreSteeredOneByOne(t *testing.T) {
 }
 
 func TestARestartBeginsThePatternsAnewAndKeepsTheSequence(t *testing.T) {
-	onCable(t, func(c *cable) {
+	onPair(t, func(c *pair) {
 		f := c.flow(0, 3)
 		f.Sizes = template.Sizes{Least: 496, Most: 500, Step: 1}
 		c.begin()
@@ -258,7 +258,7 @@ func TestAPauseFlowSendsItsOwnBytesAndOnlyAHoldEndsWithXON(t *testing.T) {
 		"PAUSE of zero": {send.Stream{PPS: 200, Duration: 50 * ms}, [][]byte{pfc(frame.Link, 0)}, 10, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onCable(t, func(c *cable) {
+			onPair(t, func(c *pair) {
 				f := c.pauseFlow(0, test.stream, test.frames...)
 				c.begin()
 				live := c.at(80 * ms).run.Read().PauseFlows[0]
@@ -286,7 +286,7 @@ func TestAPauseFlowSendsItsOwnBytesAndOnlyAHoldEndsWithXON(t *testing.T) {
 }
 
 func TestManyStormsOnOnePortEachKeepTheirTimeAndCount(t *testing.T) {
-	onCable(t, func(c *cable) {
+	onPair(t, func(c *pair) {
 		var want []int
 		for i := range 15 {
 			c.pauseFlow(time.Duration(i)*40*ms, send.Stream{PPS: 200, Count: 5}, pfc(3, tenMS))
@@ -312,7 +312,7 @@ func TestOnlyAHoldHasAGuardAndEveryLapseIsCounted(t *testing.T) {
 		"a count":         {16, sim.Workers, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onCable(t, func(c *cable) {
+			onPair(t, func(c *pair) {
 				c.pauseFlow(0, send.Stream{PPS: 200, Count: test.count}, pfc(3, tenMS))
 				c.begin()
 				c.Near.Stall(test.stalled, c.start+21*ms, 29*ms)
@@ -340,7 +340,7 @@ func TestAStreamThatCannotBeSentIsRefusedByName(t *testing.T) {
 		"EtherType":          {other},
 		"both PAUSE and PFC": {pfc(3, 1), pfc(frame.Link, 1)},
 	} {
-		onCable(t, func(c *cable) {
+		onPair(t, func(c *pair) {
 			c.pauseFlow(0, send.Stream{PPS: 1}, frames...).Waits = true
 			if _, err := c.bed.Prepare(t.Context(), &c.Test); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "storm") {
 				t.Errorf("%s: %v", want, err)
