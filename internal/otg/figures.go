@@ -103,6 +103,7 @@ func (s *session) refresh() {
 var liveliness = []responder.State{responder.Ended, responder.Stopped, responder.Pending, responder.Running}
 
 func (s *session) enter(result *testbed.Result) {
+	s.tellProblems(result)
 	for i := range s.flows {
 		f, planned := &s.flows[i], &s.plan.Flows[i]
 		f.inTest, f.state = figures{}, responder.Ended

@@ -59,6 +59,8 @@ type port struct {
 	capture   captureState
 	// missedTold is what a warning has last said of Missed.
 	missedTold uint64
+	// problem is why the traffic last had to wait for the port, or "".
+	problem string
 }
 
 func (p *port) reading() reading {

@@ -62,6 +62,17 @@ func (s *session) tellShortfalls() {
 	}
 }
 
+// tellProblems warns when the traffic begins to wait for a port that the client has not taken down.
+func (s *session) tellProblems(result *testbed.Result) {
+	for i := range s.ports {
+		p, problem := &s.ports[i], result.Ports[i].Problem
+		if problem != "" && problem != p.problem && !p.takenDown {
+			s.notes.warnf("the traffic waits for port %s: %s", value.Quote(s.plan.Ports[i]), problem)
+		}
+		p.problem = problem
+	}
+}
+
 // logShortfalls logs the first of each kind, and leaves the sum for the client's next call.
 func (s *session) logShortfalls() {
 	for i := range s.flows {

@@ -192,6 +192,7 @@ func (s *session) beginTraffic(ctx context.Context, flows []int) error {
 func (s *session) testStarting(flows []int) *testbed.Test {
 	test := s.plan.Test
 	test.Steered, test.Sender, test.CatchUp = true, max(uint32(s.clock.Random()), 1), cmp.Or(test.CatchUp, catchUp)
+	test.Patient = true // a client may take a link down under its traffic
 	test.Flows, test.PauseFlows = slices.Clone(test.Flows), slices.Clone(test.PauseFlows)
 	for i := range s.plan.Flows {
 		waits := !slices.Contains(flows, i)

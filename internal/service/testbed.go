@@ -68,9 +68,25 @@ func (b *bed) vet(fabric testbed.Fabric) (*testbed.Fabric, error) {
 			return nil, fmt.Errorf(`%s is not among the service's ports; add it to "ports" in %s, and reload`, value.Quote(name), b.m.config.Path)
 		}
 	}
+	if b.options.Restricted {
+		if err := b.keepOffUplinks(fabric.Interfaces()); err != nil {
+			return nil, err
+		}
+	}
 	work.Inherit(&fabric, b.m.config.Service())
 	fabric.Force = fabric.Force && !b.options.Restricted
 	return &fabric, nil
+}
+
+// keepOffUplinks refuses as each job would, but does not offer --force as the way out.
+func (b *bed) keepOffUplinks(names []string) error {
+	links, err := host.Lookup(b.m.host, names...)
+	for _, link := range links {
+		if d, err := b.m.host.Dependence(link.Index); err == nil && d.Level == host.Refuse {
+			return fmt.Errorf("%s; use a port that the host does not depend on", d.Reason)
+		}
+	}
+	return err
 }
 
 func (b *bed) Open(fabric *testbed.Fabric) (err error) {

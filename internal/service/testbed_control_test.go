@@ -3,12 +3,14 @@ package service_test
 import (
 	"context"
 	"net/netip"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/host"
+	"github.com/pfcd/pfcd/internal/job/send"
 	"github.com/pfcd/pfcd/internal/service"
 	"github.com/pfcd/pfcd/internal/testbed"
 )
@@ -136,6 +138,36 @@ func TestAPatientTestOutlastsTheLinksThatItsClientTakesDown(t *testing.T) {
 	})
 }
 
+func TestAPatientPauseFlowWaitsForItsPortAndSaysWhy(t *testing.T) {
+	simulate(t, 2, func(s *scene) {
+		bed, test := s.restricted(t.Context()), storm()
+		pause := append([]byte{1, 0x80, 0xc2, 0, 0, 1, 2, 11: 1, 0x88, 8, 1, 1, 0, 8, 24: 0xff, 0xff}, make([]byte, 34)...)
+		test.PauseFlows = []testbed.PauseFlow{{Stream: send.Stream{Frames: [][]byte{pause}, PPS: 100}}}
+		test.Patient, test.Pauses = true, nil
+		s.must(bed.SetLinks([]int{0}, false))
+		run, err := bed.Prepare(t.Context(), test)
+		s.must(err)
+		testbed.Start(s.host, run)
+		want := func(paused bool, problem string) {
+			t.Helper()
+			s.sleep(200 * ms)
+			if got := run.Read().Ports[0].Problem; s.atPeer().Running != paused || !strings.HasPrefix(got, problem) || (got == "") != paused {
+				t.Errorf("paused: %t, want %t; the problem is %q, want %q", s.atPeer().Running, paused, got, problem)
+			}
+		}
+		want(false, "eth0 is down")
+		s.must(bed.SetLinks([]int{0}, true))
+		want(true, "")
+		s.nics[0].SetDependence(host.Dependence{Level: host.Refuse, Reason: "eth0 is the uplink"})
+		want(false, "eth0 is the uplink")
+		if row := s.atPeer(); row.XONFrames == 0 {
+			t.Errorf("the peer saw %+v", row)
+		}
+		_, err = run.Stop()
+		wantError(t, err, "eth0 is the uplink")
+	})
+}
+
 func TestTheRouteGuardHoldsForARestrictedTestbedThoughTheConfigForces(t *testing.T) {
 	simulate(t, 2, func(s *scene) {
 		bed, test := s.restricted(t.Context()), storm()
@@ -153,7 +185,7 @@ func TestTheRouteGuardHoldsForARestrictedTestbedThoughTheConfigForces(t *testing
 		_, err := bed.Prepare(t.Context(), test)
 		second := s.Testbed(t.Context(), service.TestbedOptions{Restricted: true})
 		for _, err := range []error{err, bed.SetDevices(devices), bed.SetLinks([]int{0}, false), second.Open(&test.Fabric)} {
-			wantError(t, err, "eth0 is the uplink")
+			wantError(t, err, "eth0 is the uplink; use a port that")
 		}
 	})
 }

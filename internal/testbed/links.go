@@ -142,6 +142,18 @@ func (l *Local) checkPatient(test *Test) error {
 	return err
 }
 
+// noteProblems tells of the ports that a patient test waits for, which no error would.
+func (r *localRun) noteProblems(result *Result) {
+	for place := range r.test.Ports {
+		if m := r.bed.monitors[place]; m != nil && r.test.Patient {
+			link := m.Port().Link()
+			if err := cmp.Or(link.Problem(), r.bed.keepOff(link, host.Refuse)); err != nil {
+				result.Ports[place].Problem = err.Error()
+			}
+		}
+	}
+}
+
 // failure returns a job's error. That a patient test ends with a link down is only a doubt.
 func (r *localRun) failure(result *Result, final *snapshot.Run) (err error) {
 	if !r.test.Patient || !slices.ContainsFunc(final.Ports, func(p snapshot.Port) bool { return !p.Up }) {

@@ -120,7 +120,7 @@ func (all *pauseFlows) jobOf(f *pauseFlowRun) (*job.Job, error) {
 }
 
 func (all *pauseFlows) open(ctx context.Context, f *pauseFlowRun, j *job.Job) error {
-	run, err := all.bed.engine.Prepare(ctx, j, nil)
+	run, err := all.bed.engineFor(all.test).Prepare(ctx, j, nil)
 	if err != nil {
 		return err
 	}
@@ -316,7 +316,7 @@ func (all *pauseFlows) review(result *Result) (err error) {
 	for _, f := range all.here() {
 		if f.run != nil {
 			final := f.run.Snapshot()
-			err = cmp.Or(err, final.Err)
+			err = cmp.Or(err, all.failure(result, final))
 			result.Stalls.Add(f.run.TakeStalls())
 			all.localRun.review(result, f.part, final)
 		}

@@ -73,6 +73,8 @@ func (f *FlowResult) HostDropped() uint64 {
 
 // PortResult is the pauses of one port. It is zero for a port of another machine.
 type PortResult struct {
+	// Problem is why a patient test cannot use the port just now, or "". A final result has none.
+	Problem string
 	// Received and Sent are named after the interface.
 	Received, Sent report.Link
 	// Unsigned is the data frames without a signature that came, from whomever.

@@ -118,7 +118,11 @@ func (r *localRun) snapshots() []*snapshot.Run {
 	return all
 }
 
-func (r *localRun) Read() *Result { return r.figures(r.snapshots()) }
+func (r *localRun) Read() *Result {
+	result := r.figures(r.snapshots())
+	r.noteProblems(result)
+	return result
+}
 
 func (r *localRun) discard() {
 	r.pauseFlows.discard()

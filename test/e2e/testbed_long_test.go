@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -183,9 +182,7 @@ func TestLongALinkNeedsTheRightToChangeIt(t *testing.T) {
 	t.Parallel()
 	port, _ := labtest.Veth(t)
 	s := newService(t, "ports: [%s]", port)
-	setpriv, err := exec.LookPath("setpriv")
-	labtest.Must(t, err)
-	s.Path, s.Args = setpriv, append([]string{"setpriv", "--bounding-set=-net_admin", "--inh-caps=-net_admin"}, s.Args...)
+	s.Path, s.Args = labtest.NeedTool(t, "setpriv"), append([]string{"setpriv", "--bounding-set=-net_admin", "--inh-caps=-net_admin"}, s.Args...)
 	if err := s.begin().open(port).SetLinks([]int{0}, false); err == nil || !strings.Contains(err.Error(), "net-admin.conf") {
 		t.Errorf("got %v", err)
 	}

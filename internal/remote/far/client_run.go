@@ -143,6 +143,9 @@ func rewrite(result *testbed.Result, change func(string) string) {
 	}
 	for i := range result.Ports {
 		lists = append(lists, result.Ports[i].Doubts)
+		if p := &result.Ports[i]; p.Problem != "" {
+			p.Problem = change(p.Problem)
+		}
 	}
 	for i := range result.PauseFlows {
 		if f := &result.PauseFlows[i]; f.Failure != "" {
