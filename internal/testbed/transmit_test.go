@@ -241,6 +241,22 @@ func TestARestartBeginsThePatternsAnewAndKeepsTheSequence(t *testing.T) {
 	})
 }
 
+func TestNothingRestartsInATestThatWasHalted(t *testing.T) {
+	onPair(t, func(c *pair) {
+		c.flow(0, 3)
+		c.pauseFlow(0, send.Stream{PPS: 100, Count: 1}, pfc(3, 1))
+		c.begin()
+		defer c.stop()
+		c.at(10 * ms).run.Halt()
+		c.run.Await(t.Context())
+		for flow := range 3 {
+			if c.run.Steer(flow, respond.Change{Transmit: respond.Restart}) == nil {
+				t.Errorf("flow %d was restarted", flow)
+			}
+		}
+	})
+}
+
 func TestAPauseFlowSendsItsOwnBytesAndOnlyAHoldEndsWithXON(t *testing.T) {
 	long, empty := append(pfc(3, tenMS), bytes.Repeat([]byte{7}, 64)...), frame.Control{}.Append(nil, frame.MAC{})
 	for name, test := range map[string]struct {
@@ -317,7 +333,7 @@ func TestOnlyAHoldHasAGuardAndEveryLapseIsCounted(t *testing.T) {
 				c.begin()
 				c.Near.Stall(test.stalled, c.start+21*ms, 29*ms)
 				c.Near.Stall(test.stalled, c.start+221*ms, 19*ms)
-				c.at(200 * ms).steer(0, respond.Restart)
+				c.at(200*ms).steer(0, respond.Restart)
 				r := c.at(400 * ms).stop()
 				f := r.PauseFlows[0]
 				if f.Lapses != test.lapses || r.Ports[1].Sent.Priorities[3].Lapses != test.lapses || (f.LongestLapse >= 19*ms) != (test.lapses > 0) {

@@ -76,8 +76,10 @@ func (t *task) vet(i int, c Change) error {
 	state := t.stateOf(i)
 	t.posting.Unlock()
 	flow := t.flows[i]
-	if failure := t.Lane.Failure.Load(); failure != nil && (c.Transmit == Restart || c.Transmit == Continue) {
-		return *failure
+	var finished bool
+	t.Tally.Read(func() { finished = t.published.finished })
+	if finished && c.Transmit == Restart {
+		return *cmp.Or(t.Lane.Failure.Load(), new(errors.New("the test has ended")))
 	}
 	if state == responder.Ended && (c.Start || c.Rate != Rate{}) {
 		return fmt.Errorf("flow %s has ended, by its count or its duration", flow.Label())
