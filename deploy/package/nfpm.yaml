@@ -16,9 +16,11 @@ description: |-
 
 contents:
   - {src: tree/bin/pfcd, dst: /usr/bin/pfcd}
+  - {src: tree/bin/pfcd-otg, dst: /usr/bin/pfcd-otg}
   - {src: tree/share/pfcd/pfcd.yaml, dst: /etc/pfcd/pfcd.yaml, type: config|noreplace}
   - {dst: /etc/pfcd, type: dir}
   - {src: tree/lib/systemd/system/pfcd.service, dst: /usr/lib/systemd/system/pfcd.service}
+  - {src: tree/lib/systemd/system/pfcd-otg.service, dst: /usr/lib/systemd/system/pfcd-otg.service}
   - {src: tree/lib/sysusers.d/pfcd.conf, dst: /usr/lib/sysusers.d/pfcd.conf}
   - {src: tree/share/pfcd, dst: /usr/share/pfcd, type: tree}
   - {src: tree/share/doc/pfcd, dst: /usr/share/doc/pfcd, type: tree}

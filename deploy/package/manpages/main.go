@@ -1,4 +1,4 @@
-// Command manpages writes a man page for each of pfcd's commands.
+// Command manpages writes a man page for each of pfcd's commands, and for pfcd-otg.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pfcd/pfcd/internal/cli"
+	otgcommand "github.com/pfcd/pfcd/internal/otg/command"
 )
 
 func main() {
@@ -16,9 +17,11 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: manpages VERSION DIRECTORY")
 		os.Exit(2)
 	}
-	if err := writePages(cli.Command(), os.Args[1], os.Args[2]); err != nil {
-		fmt.Fprintln(os.Stderr, "manpages:", err)
-		os.Exit(1)
+	for _, program := range []*cobra.Command{cli.Command(), otgcommand.New(nil)} {
+		if err := writePages(program, os.Args[1], os.Args[2]); err != nil {
+			fmt.Fprintln(os.Stderr, "manpages:", err)
+			os.Exit(1)
+		}
 	}
 }
 
