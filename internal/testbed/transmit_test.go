@@ -232,7 +232,10 @@ func TestARestartBeginsThePatternsAnewAndKeepsTheSequence(t *testing.T) {
 		r := c.at(40 * ms).stop().Flows[0]
 		var sizes []int
 		var sum uint64
-		for _, sent := range c.sent[0] {
+		for i, sent := range c.sent[0] {
+			if n, _ := sequenceOf(sent.data); int(n) != i {
+				t.Errorf("frame %d has the number %d", i, n)
+			}
 			sizes, sum = append(sizes, len(sent.data)), sum+uint64(len(sent.data)+frame.FCSLen)
 		}
 		if len(sizes) != 6 || !slices.Equal(sizes[:3], sizes[3:]) || r.Received() != 6 || r.Gaps() != 0 || r.SentBytes != sum {
