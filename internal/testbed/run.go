@@ -54,7 +54,9 @@ func (r *localRun) observe(name string, e event.Event) { r.observers[name].obser
 
 func (r *localRun) Start(at time.Time) {
 	r.start = at
-	r.bed.announce(r.test)
+	if !r.test.Unannounced {
+		r.bed.announce(r.test)
+	}
 	for i, run := range r.runs {
 		run.BeginAt(r.bed.engine.Log, at.Add(r.parts[i].start))
 	}

@@ -89,6 +89,8 @@ type Test struct {
 	Patient bool
 	// Steered keeps the test going until it is stopped, so that flows which have ended can be restarted.
 	Steered bool
+	// Unannounced leaves out the frames by which bridges learn the ports, so that only the flows are sent.
+	Unannounced bool
 	// Length is 0 for a test that ends when all flows and pauses have.
 	Length time.Duration
 	// FirstID is the first flow's id on the wire. The others follow in order.

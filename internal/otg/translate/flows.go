@@ -220,6 +220,14 @@ func (t *translator) addPauses(s *source, p *part, l *layout, f *respond.Flow, p
 	for n := range period {
 		stream.Frames = append(stream.Frames, slices.Clone(t.buffer.Frames(&frames, n, 1, 0)[0]))
 	}
+	if err := stream.Check(); err != nil {
+		s.refuse("", "%v", err)
+		return
+	}
+	if speed := t.speedOf(p.tx); speed > 0 && stream.RateAt(speed) > pps*rounding {
+		s.warn("rate", "this flow is a hold, which pfcd refreshes %.0f times a second and not %.0f, so that it does not lapse; fixed_packets keeps the rate",
+			stream.RateAt(speed), pps)
+	}
 	row.Pauses = append(row.Pauses, len(t.Test.PauseFlows))
 	t.Test.PauseFlows = append(t.Test.PauseFlows, testbed.PauseFlow{Name: f.Name, Port: p.tx, Start: f.Start, Stream: stream})
 }

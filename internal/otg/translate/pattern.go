@@ -54,6 +54,9 @@ func readPattern(n *node, f field) pattern {
 		for _, v := range n.list(branch, maxValues) {
 			p.List = append(p.List, n.content(branch, v, f.bits))
 		}
+		if !n.has(branch) {
+			n.refuse(branch, "needs at least one")
+		}
 	case "random":
 		p.List = drawValues(n.child(branch), f.bits)
 	default:

@@ -127,7 +127,6 @@ func readFlowControl(layer1 *node) *responder.FlowControl {
 }
 
 func (t *translator) warnOfOverload(root *node) {
-	const rounding = 1.0001
 	for p, load := range t.load {
 		if speed := float64(t.speedOf(p)); speed > 0 && load > speed*rounding {
 			root.warn("flows", "those of the port %s ask for %.4g %% of its line, so each gets less while they run together", value.Quote(t.Ports[p]), 100*load/speed)

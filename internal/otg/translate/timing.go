@@ -13,7 +13,9 @@ import (
 const (
 	preambleLen, standardGap = 8, 12
 	minPPS, maxPPS           = 0.001, 100e6
-	minPercent               = 1e-7
+	// rounding is by how much two rates may differ and still count as one.
+	rounding   = 1.0001
+	minPercent = 1e-7
 )
 
 // span is a time that may be given as bytes on the line.

@@ -12,6 +12,7 @@ import (
 	"github.com/pfcd/pfcd/internal/dcb/template"
 	"github.com/pfcd/pfcd/internal/job"
 	"github.com/pfcd/pfcd/internal/job/respond"
+	"github.com/pfcd/pfcd/internal/remote/far"
 	"github.com/pfcd/pfcd/internal/text/value"
 )
 
@@ -44,6 +45,7 @@ type translator struct {
 func Config(config *otg.Config, locate Locator) (*Plan, error) {
 	t := &translator{names: map[string]*node{}, ports: map[string]int{}, ends: map[string]end{}, buffer: template.NewBuffer()}
 	root := new(reading).newNode(config.ProtoReflect(), nil, "", -1)
+	t.Test.Unannounced = true
 	t.readOptions(root)
 	t.readPorts(root, locate)
 	t.readDevices(root)
@@ -57,6 +59,11 @@ func Config(config *otg.Config, locate Locator) (*Plan, error) {
 	}
 	t.warnOfOverload(root)
 	root.refuseUnread()
+	if len(root.reasons) == 0 && len(t.Ports) > 0 {
+		if err := far.Check(&t.Test); err != nil {
+			root.refuse("", "the service would not take this test: %v", err)
+		}
+	}
 	if len(root.reasons) > 0 {
 		return nil, &Refusal{shorten(root.reasons)}
 	}

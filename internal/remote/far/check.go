@@ -98,6 +98,9 @@ func checkFabric(f *testbed.Fabric) error {
 	return err
 }
 
+// Check returns the error that the far end would have for a test's ranges.
+func Check(t *testbed.Test) error { return checkTest(&t.Fabric, t) }
+
 func checkTest(opened *testbed.Fabric, t *testbed.Test) error {
 	samePort := func(a, b testbed.Port) bool { return a.Interface == b.Interface && a.Host == b.Host }
 	switch {
