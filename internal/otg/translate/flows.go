@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 	"time"
@@ -144,7 +145,8 @@ func (t *translator) addPart(s *source, p *part, row *Flow, label string) {
 // fits refuses sizes that are too small for the headers, or too large for the port.
 func (t *translator) fits(s *source, l *layout, port int) bool {
 	overhead, link := frame.HeaderLen+frame.FCSLen, t.links[port]
-	if l.first().Tagged {
+	// Linux lets a frame exceed the MTU only by a tag of this type.
+	if binary.BigEndian.Uint16(l.Head[frame.HeaderLen-2:]) == frame.TypeVLAN {
 		overhead += frame.TagLen
 	}
 	if needs := len(l.Head) + frame.FCSLen; needs > s.sizes.Least {

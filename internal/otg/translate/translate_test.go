@@ -120,6 +120,8 @@ var refusals = [][2]string{
 	{flow(oneWay, `'packet': [{'ethernet': {}}, {'ipv6': {}}, {'tcp': {}}]`), `flows["f"].size: 64 bytes are too few for the headers and the FCS; use 78 or more`},
 	{flow(oneWay, `'egress_packet': [{'ethernet': {}}]`), `flows["f"].egress_packet: pfcd does not support this`},
 	{flow(oneWay, `'size': {'fixed': 1519}`), `flows["f"].size: 1519 bytes do not fit the MTU of x, which is 1500; use 1518 or less`},
+	{flow(oneWay, `'size': {'fixed': 1523}, 'packet': [{'ethernet': {}}, {'vlan': {}}]`), `flows["f"].size: 1523 bytes do not fit the MTU of x, which is 1500; use 1522 or less`},
+	{flow(oneWay, `'size': {'fixed': 1522}, 'packet': [{'ethernet': {}}, {'vlan': {'tpid': {'value': 34984}}}]`), `flows["f"].size: 1522 bytes do not fit`},
 	{flow(oneWay, `'size': {'choice': 'random', 'fixed': 100}`), `flows["f"].size.fixed: is set, but the choice is random`},
 	{flow(oneWay, `'size': {'increment': {'start': 200, 'end': 100}}`), `flows["f"].size.increment.start: 200 is above end`},
 	{flow(oneWay, `'rate': {'pps': 1488096}`), `flows["f"].rate: asks for 1488096 frames a second, and a 1G line carries at most 1488095`},
