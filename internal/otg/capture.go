@@ -159,7 +159,7 @@ func (s *session) captureFile(port, from, count int) ([]byte, error) {
 		addFCS(&frames[i], capture.SnapLen)
 	}
 	if capture.PCAPNG {
-		return asPCAPNG(frames, s.plan.Test.Ports[port].Interface, s.plan.Test.SpeedOf(port)), nil
+		return asPCAPNG(frames, s.plan.Test.Ports[port].Interface, s.speedOf(port)), nil
 	}
 	return asPCAP(frames), nil
 }

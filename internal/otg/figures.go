@@ -138,6 +138,10 @@ func dataFigures(result *testbed.Result, part int, planned *translate.Flow) figu
 		if listensOn(planned, a.Port) {
 			f.add(arrivalFigures(result, a))
 		}
+		// The ports are read one after the other, so an arrival may be known before its departure.
+		if arrived := a.Frames - min(f.duplicates, a.Frames); r.State == responder.Running && arrived > f.sent {
+			f.sent, f.sentBytes = arrived, f.sentBytes+(arrived-f.sent)*(a.Bytes/a.Frames)
+		}
 	}
 	return f
 }

@@ -135,7 +135,6 @@ func (s *session) portMetric(place int) *otg.PortMetric {
 	// The reply is encoded after the turn has passed on, so it points into a copy.
 	p, location := s.ports[place], s.config.Ports[place].GetLocation()
 	rate := p.meter.rates(p.reading())
-	link, _ := s.locate(location) // it has been found before
 	row := &otg.PortMetric{
 		Name: &s.plan.Ports[place], Location: &location,
 		Link: otg.PortMetric_Link_down.Enum(), Capture: otg.PortMetric_Capture_stopped.Enum(), Transmit: otg.PortMetric_Transmit_stopped.Enum(),
@@ -143,7 +142,7 @@ func (s *session) portMetric(place int) *otg.PortMetric {
 		FramesTxRate: single(rate.sent), FramesRxRate: single(rate.received),
 		BytesTxRate: single(rate.sentBytes), BytesRxRate: single(rate.receivedBytes),
 		// The model's speed is in kilobytes a second.
-		Speed: new(uint64(cmp.Or(s.plan.Test.SpeedOf(place), link.Speed)) / 8000), LastChange: new(uint64(0)),
+		Speed: new(uint64(s.speedOf(place)) / 8000), LastChange: new(uint64(0)),
 	}
 	if p.Up {
 		*row.Link = otg.PortMetric_Link_up

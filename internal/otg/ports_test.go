@@ -109,6 +109,13 @@ func TestACaptureHasItsFramesWithTheirFCS(t *testing.T) {
 			t.Errorf("a slice has %d bytes: %v", len(slice), err)
 		}
 		s.control("port: {capture: {state: stop}}")
+
+		s.configure("captures: [{name: c, port_names: [b], format: pcapng}]")
+		s.control("port: {capture: {state: start}}")
+		const speedAndFCS = "\x0d\x00\x01\x00\x04\x00\x00\x00" + "\x08\x00\x08\x00\x00\xca\x9a\x3b\x00\x00\x00\x00"
+		if file, err := get("port_name: b"); !bytes.Contains(file, []byte(speedAndFCS)) {
+			t.Errorf("pcapng does not state an FCS of 4 bytes and 1G: % x: %v", file, err)
+		}
 	})
 }
 

@@ -1,6 +1,7 @@
 package otg
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/open-traffic-generator/snappi/gosnappi/otg"
 	"go.uber.org/zap"
 
+	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/host"
 	"github.com/pfcd/pfcd/internal/otg/translate"
 	"github.com/pfcd/pfcd/internal/otg/transport"
@@ -115,6 +117,12 @@ func (s *session) pickFlows(names []string) ([]int, error) {
 		all[i] = s.plan.Flows[i].Name
 	}
 	return pick("flow", all, names)
+}
+
+// speedOf returns the speed that the config states for a port, or else its link's.
+func (s *session) speedOf(port int) frame.Speed {
+	link, _ := s.locate(s.config.Ports[port].GetLocation()) // it has been found before
+	return cmp.Or(s.plan.Test.SpeedOf(port), link.Speed)
 }
 
 // captureOf returns nil for a port that the config gives none.

@@ -28,8 +28,12 @@ func (s *session) shortfalls(place int) (lines [numShortfalls]string) {
 			name, value.Count(f.lapses, "lapse"), value.FormatSeconds(f.longestLapse.Seconds()))
 	}
 	if behind := f.unsent + f.late; float64(behind) > slowShare*float64(f.sent+f.unsent) {
-		lines[slow] = fmt.Sprintf("%s did not reach its rate: this host sent %s, and was too slow for %d; lower the rate, or use larger frames",
-			name, value.Count(f.sent, "frame"), behind)
+		advice := "lower the rate, or use larger frames"
+		if len(s.plan.Flows[place].Pauses) > 0 {
+			advice = "give the service idle cores, or real-time scheduling"
+		}
+		lines[slow] = fmt.Sprintf("%s did not reach its rate: this host sent %s, and was too late for %d; %s",
+			name, value.Count(f.sent, "frame"), behind, advice)
 	}
 	if missing := f.sent - min(f.received, f.sent); missing > 0 && f.hostDrops > 0 {
 		lines[dropped] = fmt.Sprintf("%s lacks %s, but this host dropped %d on the receiving port, so the loss may not be the device's; lower the rate",

@@ -11,7 +11,10 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/pfcd/pfcd/internal/dcb/responder"
 	"github.com/pfcd/pfcd/internal/host/sim"
+	"github.com/pfcd/pfcd/internal/otg/translate"
+	"github.com/pfcd/pfcd/internal/testbed"
 )
 
 func near(got float32, want float64) bool { return math.Abs(float64(got)-want) <= want/50 }
@@ -147,6 +150,15 @@ func TestLossIsInPercentAndDuplicatesDoNotHideIt(t *testing.T) {
 	}
 }
 
+func TestNoFrameArrivesBeforeItIsSent(t *testing.T) {
+	result := &testbed.Result{Flows: []testbed.FlowResult{
+		{State: responder.Running, Sent: 8, SentBytes: 800, Arrivals: []testbed.Arrivals{{Frames: 10, Bytes: 1000}}},
+	}}
+	if f := dataFigures(result, 0, new(translate.Flow)); f.sent != 10 || f.sentBytes != 1000 || f.received != 10 {
+		t.Errorf("got %+v", f)
+	}
+}
+
 func TestARateChangesWhileItsFlowRuns(t *testing.T) {
 	simulate(t, func(s *scene) {
 		update := func(property string) error {
@@ -179,9 +191,10 @@ func TestTheClientHearsWhenTheServiceEndsItsTraffic(t *testing.T) {
 		j, err := s.service.Find("testbed-1")
 		s.check(err)
 		j.Stop()
-		s.sleep(time.Second)
-		if m := s.flow("f"); m.GetTransmit() != otg.FlowMetric_Transmit_stopped || m.GetFramesRx() == 0 {
-			t.Errorf("got %v", m)
+		stopped := s.host.Now()
+		s.sleep(100 * ms)
+		if m := s.flow("f"); m.GetTransmit() != otg.FlowMetric_Transmit_stopped || m.GetFramesRx() == 0 || s.host.Now()-stopped > 200*ms {
+			t.Errorf("after %s: %v", s.host.Now()-stopped, m)
 		}
 		if warnings := s.transmit("start"); !strings.Contains(warnings, "the service has stopped the test") {
 			t.Errorf("the client is told: %s", warnings)

@@ -35,6 +35,16 @@ type traffic struct {
 	stopWatching func()
 }
 
+func (t *traffic) finish(clock host.Clock) (*testbed.Result, error) {
+	t.stopWatching()
+	if t.cutShort.Load() {
+		// Nothing is counted any more, so there is nothing to wait for.
+		return t.run.Stop()
+	}
+	t.run.Halt()
+	return testbed.Finish(context.Background(), clock, t.test, t.run)
+}
+
 func (s *session) transmit(ctx context.Context, request *otg.StateTrafficFlowTransmit) error {
 	flows, err := s.pickFlows(request.GetFlowNames())
 	if err != nil {
@@ -230,9 +240,7 @@ func (s *session) endTraffic() {
 	if t == nil {
 		return
 	}
-	t.stopWatching()
-	t.run.Halt()
-	result, err := testbed.Finish(context.Background(), s.clock, t.test, t.run)
+	result, err := t.finish(s.clock)
 	s.enter(result)
 	s.traffic = nil
 	for i := range s.flows {
