@@ -11,11 +11,15 @@ RACE := $(shell command -v "$$(go env CC)" >/dev/null && echo -race)
 # The Go modules that hold code. Those under tools/ only pin versions.
 MODULES := . deploy/grafana/generator
 
-.PHONY: build demo test test-shipped test-race test-fallback test-dashboard
+.PHONY: build build-otg demo test test-otg test-shipped test-race test-fallback test-dashboard
 .PHONY: test-long test-long-e2e test-long-rest test-race-e2e test-release race-detector lint lint-scripts bench soak fuzz dashboard package test-package test-vm test-old-kernel clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/pfcd ./cmd/pfcd
+
+# Apart from build, since gRPC and the OTG messages take a minute to compile.
+build-otg:
+	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/pfcd-otg ./cmd/pfcd-otg
 
 demo: build
 	@bin/pfcd demo
@@ -53,6 +57,10 @@ test-fallback:
 
 test-dashboard:
 	cd deploy/grafana/generator && $(PLAIN_TEST) ./...
+
+# With the real client, whose first compilation takes minutes and 5 GB.
+test-otg:
+	cd test/otg && $(PLAIN_TEST) -parallel 6 -ldflags '-s -w' .
 
 # The end-to-end tests mostly wait. The rest takes the time that they leave.
 LONG_FILES = $(shell grep -rlx --include='*_test.go' '//go:build long' .)
@@ -97,7 +105,7 @@ lint-scripts:
 # For one suite, or fewer rounds: make bench SUITES="hold duty" ROUNDS=3
 # With STORE=1 the results replace those in bench/results.json and in the docs.
 ROUNDS ?= 5
-bench: build
+bench: build $(if $(filter otg,$(or $(SUITES),otg)),build-otg)
 	CGO_ENABLED=0 go build -o bin/bench ./bench
 	bin/bench -rounds $(ROUNDS) $(if $(STORE),-store) $(SUITES)
 
