@@ -33,7 +33,11 @@ func (s *speaker) follow(link *host.Link, usable bool) {
 // step answers and asks, and returns when it has to ask next.
 func (s *speaker) step(now time.Duration) time.Duration {
 	for range len(s.inbox) {
-		s.send(s.stations.Hear(<-s.inbox))
+		select {
+		case wire := <-s.inbox:
+			s.send(s.stations.Hear(wire))
+		default:
+		}
 	}
 	if s.index.Load() == 0 {
 		return host.Never
