@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -102,10 +103,20 @@ func (m *Monitor) follow(ctx context.Context) {
 		link := p.Link()
 		if state := fmt.Sprint(link.Problem(), link.Speed, link.Index); state != told {
 			told = state
-			p.announceLink(link)
+			if m.tellsOfLink() {
+				p.announceLink(link)
+			}
 		}
 		m.fit()
 	}
+}
+
+// tellsOfLink leaves that to the service's own monitor, if a test bed has the port too.
+func (m *Monitor) tellsOfLink() bool {
+	p := m.book.port
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return m.book.LogsEvents || !slices.ContainsFunc(p.books, func(b *Book) bool { return b.LogsEvents })
 }
 
 func (p *Port) announceLink(link *host.Link) {

@@ -83,6 +83,16 @@ func TestALinkComesBackWhoeverEndsItsTestbed(t *testing.T) {
 	}
 }
 
+func TestALinkThatATestbedTakesDownIsOneEvent(t *testing.T) {
+	simulate(t, 2, func(s *scene) {
+		bed := s.restricted(t.Context())
+		s.sleep(100 * ms)
+		s.must(bed.SetLinks([]int{0}, false))
+		s.sleep(100 * ms)
+		s.wantEvents("link", "up", "up", "down")
+	})
+}
+
 func TestALinkThatIsNotTheClientsStaysAsItIs(t *testing.T) {
 	for want, arrange := range map[string]func(*scene){
 		"without CAP_NET_ADMIN": func(s *scene) { s.host.linkRefusal = syscall.EPERM },
