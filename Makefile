@@ -9,7 +9,7 @@ export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
 RACE := $(shell command -v "$$(go env CC)" >/dev/null && echo -race)
 
 # The Go modules that hold code. Those under tools/ only pin versions.
-MODULES := . deploy/grafana/generator
+MODULES := . deploy/grafana/generator test/otg
 
 .PHONY: build build-otg demo test test-otg test-shipped test-race test-fallback test-dashboard
 .PHONY: test-long test-long-e2e test-long-rest test-race-e2e test-release race-detector lint lint-scripts bench soak fuzz dashboard package test-package test-vm test-old-kernel clean
@@ -35,8 +35,8 @@ RACE_TEST  = $(TEST_ENV) CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) $(TEST_FL
 
 # The race detector would only slow these down. They are pure logic, or run on
 # one simulated thread, or drive another process.
-UNRACED := ./test/e2e ./test/nics ./internal/job/send ./frame ./ledger \
-  $(patsubst %,./internal/%/...,architecture dcb option page pcap report text) \
+UNRACED := ./cmd/pfcd-otg ./test/e2e ./test/nics ./internal/job/send ./frame ./ledger \
+  $(patsubst %,./internal/%/...,architecture dcb option otg page pcap report text) \
   $(patsubst %,./internal/suite/%/...,compare device discover measure verify)
 RACED    = $(filter-out $(shell go list ./test/release $(UNRACED)),$(shell go list ./...))
 
