@@ -54,7 +54,6 @@ func (t *translator) readFlow(n *node) {
 	s.sizes = readSizes(n.child("size"), max(least, frame.MinSize))
 	// A device that was refused may be on no port.
 	if len(n.reasons) > 0 && (n.failed || len(t.Ports) == 0) {
-		t.spend(n, flowWeight)
 		return
 	}
 	for _, routes := range directions {
@@ -74,9 +73,9 @@ func (s *source) readMetrics(n *node) {
 
 func (t *translator) addDirection(s *source, routes []route, hasTwin bool) {
 	every := commonPeriod(uint64(len(routes)), s.queue.period(), respond.MaxFlows)
-	if len(t.Test.Flows)+int(every) > respond.MaxFlows {
+	if t.parts += int(every); t.parts > respond.MaxFlows {
 		t.full = true
-		s.refuse("", "a config has at most %d data flows, where each pair of ends and each pfc_queue of a flow counts as one", respond.MaxFlows)
+		s.refuse("", "a config has at most %d flows, where each pair of ends and each pfc_queue of a flow counts as one", respond.MaxFlows)
 		return
 	}
 	row, parts, turns := Flow{Name: s.name, Metrics: s.metrics}, make([]part, every), map[int]int{}

@@ -14,14 +14,8 @@ import (
 	"github.com/pfcd/pfcd/internal/testbed"
 )
 
-// FuzzConfig takes a config in protobuf's encoding, and edits to it. Few changes of the
-// encoding still parse, while every edit gives a config.
-func FuzzConfig(f *testing.F) {
-	add := func(parts ...string) {
-		encoded, _ := proto.Marshal(parse(f, append(parts, ports)...))
-		f.Add(encoded, []byte{})
-		f.Add(encoded, []byte("\x00\x01\x02\x03\x04\x05\x06\x07\x08\x09"))
-	}
+func seeds(t testing.TB) (configs []*otg.Config) {
+	add := func(parts ...string) { configs = append(configs, parse(t, append(parts, ports)...)) }
 	for _, c := range stacks {
 		add(flow(oneWay, c.config))
 	}
@@ -31,25 +25,40 @@ func FuzzConfig(f *testing.F) {
 	add(layer1s, captures, devices, flow(bothWays))
 	add(layer1s, flow(oneWay, storm))
 	add(flow(oneWay, randomPorts, `'size': {'weight_pairs': {'custom': [{'size': 70}, {'weight': 2.5}]}}`))
+	return configs
+}
+
+// FuzzConfig takes a config in protobuf's encoding, and edits to it. Few changes of the
+// encoding still parse, while every edit gives a config.
+func FuzzConfig(f *testing.F) {
+	for _, config := range seeds(f) {
+		encoded, _ := proto.Marshal(config)
+		f.Add(encoded, []byte{})
+		f.Add(encoded, []byte("\x00\x01\x02\x03\x04\x05\x06\x07\x08\x09"))
+	}
 	f.Fuzz(func(t *testing.T, encoded, edits []byte) {
-		config := new(otg.Config)
-		if proto.Unmarshal(encoded, config) != nil {
-			return
-		}
-		for e := editor(edits[:min(len(edits), 256)]); len(e) > 0; {
-			e.edit(config.ProtoReflect())
-		}
-		before := proto.CloneOf(config)
-		p, err := translate.Config(config, locate)
-		if !proto.Equal(before, config) {
-			t.Fatal("the config has changed")
-		}
-		if err == nil {
-			checkPlan(t, p)
-		} else if r, ok := errors.AsType[*translate.Refusal](err); !ok || len(r.Reasons) == 0 || strings.HasPrefix(r.Reasons[0], "the service would not") {
-			t.Fatalf("%v\nfor %v", err, config)
+		if config := new(otg.Config); proto.Unmarshal(encoded, config) == nil {
+			checkEdited(t, config, edits[:min(len(edits), 256)])
 		}
 	})
+}
+
+// checkEdited reports whether the config was taken.
+func checkEdited(t *testing.T, config *otg.Config, e editor) bool {
+	for len(e) > 0 {
+		e.edit(config.ProtoReflect())
+	}
+	before := proto.CloneOf(config)
+	p, err := translate.Config(config, locate)
+	if !proto.Equal(before, config) {
+		t.Fatal("the config has changed")
+	}
+	if err == nil {
+		checkPlan(t, p)
+	} else if r, ok := errors.AsType[*translate.Refusal](err); !ok || len(r.Reasons) == 0 || strings.HasPrefix(r.Reasons[0], "the service would not") {
+		t.Fatalf("%v\nfor %v", err, config)
+	}
+	return err == nil
 }
 
 // checkPlan makes the jobs and some frames of a config that was taken.

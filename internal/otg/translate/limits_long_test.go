@@ -5,6 +5,7 @@ package translate_test
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,6 +14,27 @@ import (
 
 	"github.com/pfcd/pfcd/internal/otg/translate"
 )
+
+// An edit that is taken is kept for a while, so that configs get further from the seeds than a short fuzzing goes.
+func TestLongEditedConfigsAreRefusedOrCanRun(t *testing.T) {
+	const rounds, editsInARow = 2, 150
+	random, taken := rand.NewChaCha8([32]byte{}), 0
+	for range rounds {
+		for _, config := range seeds(t) {
+			for range editsInARow {
+				edited, edits := proto.CloneOf(config), make([]byte, 20)
+				_, _ = random.Read(edits)
+				e := editor(edits)
+				if e.edit(edited.ProtoReflect()); checkEdited(t, edited, nil) {
+					config, taken = edited, taken+1
+				}
+			}
+		}
+	}
+	if taken < 1000 {
+		t.Errorf("only %d configs were taken", taken)
+	}
+}
 
 // The largest configs are found by their refusals, which name the first flow that is too many.
 func TestLongTheLargestConfigsFitOneMessageToTheService(t *testing.T) {

@@ -107,7 +107,7 @@ func (t *translator) headersFor(flow *node, given packet, r *route) (p packet, a
 		case i >= 0 && p[i].kind == kind:
 			p[i].slot("src").supply(from.IP.AsSlice())
 			p[i].slot("dst").supply(to.IP.AsSlice())
-		case i >= 0 && !(p[i].slot("src").given && p[i].slot("dst").given):
+		case i >= 0 && (!p[i].slot("src").given || !p[i].slot("dst").given):
 			flow.refuse("packet", "has an %s header, but the flow's ends are %s addresses; give its src and dst, or name other ends", p[i].kind, kind)
 		}
 	}

@@ -97,19 +97,19 @@ func (s span) beyond(bytes float64, speed frame.Speed) time.Duration {
 // rate returns the flow's on a line, and its frames a second. Those are 0 for a percentage of an unknown speed.
 func (t *timing) rate(meanSize float64, speed frame.Speed) (rate respond.Rate, pps float64) {
 	// A frame takes so many bits by the config, and so many on the line.
-	asked, real := 8*(meanSize+preambleLen+t.gap), 8*(meanSize+frame.Overhead)
+	asked, taken := 8*(meanSize+preambleLen+t.gap), 8*(meanSize+frame.Overhead)
 	line := float64(speed)
 	switch {
 	case t.pps > 0:
 		rate.PPS, pps = t.pps, t.pps
 	case t.bps > 0:
-		rate.BPS, pps = frame.Speed(math.Round(t.bps*real/asked)), t.bps/asked
+		rate.BPS, pps = frame.Speed(math.Round(t.bps*taken/asked)), t.bps/asked
 	default:
-		rate.Share, pps = min(t.percent/100*real/asked, 1), t.percent/100*line/asked
+		rate.Share, pps = min(t.percent/100*taken/asked, 1), t.percent/100*line/asked
 	}
-	most := line / max(asked, real)
+	most := line / max(asked, taken)
 	switch {
-	case t.percent/100*real > asked:
+	case t.percent/100*taken > asked:
 		t.rateAt.warn("", "the flow runs at line rate and no faster, since a gap cannot be shorter than %d bytes", standardGap)
 		pps = most
 	case t.percent == 0 && speed > 0 && pps > most*(1+1e-9):

@@ -34,8 +34,9 @@ type translator struct {
 	ports map[string]int
 	ends  map[string]end
 	// load is each port's bits a second, of the flows that have no delay.
-	load   []float64
-	weight int
+	load []float64
+	// weight and parts are those of the flows so far.
+	weight, parts int
 	// full is set once the flows have passed a limit, and the rest are left unread.
 	full   bool
 	buffer *template.Buffer
@@ -50,12 +51,16 @@ func Config(config *otg.Config, locate Locator) (*Plan, error) {
 	t.readPorts(root, locate)
 	t.readDevices(root)
 	t.readCaptures(root)
+	refused := 0
 	for _, n := range root.children("flows", respond.MaxFlows) {
-		if t.full {
+		if t.full || refused > maxReasons {
 			n.failed = true
 			continue
 		}
 		t.readFlow(n)
+		if n.failed {
+			refused++
+		}
 	}
 	t.warnOfOverload(root)
 	root.refuseUnread()

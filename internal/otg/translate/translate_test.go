@@ -128,6 +128,8 @@ var refusals = [][2]string{
 	{flow(oneWay, `'rate': {'percentage': 'NaN'}`), `flows["f"].rate.percentage: NaN is out of range`},
 	{flow(oneWay, `'duration': {'fixed_packets': {'packets': 0}}`), `flows["f"].duration.fixed_packets.packets: 0 is out of range`},
 	{`'flows': [` + repeat(65, `{'name': 'f#', `+oneWay+`, 'packet': [{'pfcpause': {}}]}`) + `]`, `flows["f64"]: a config has at most 64 pause flows`},
+	{`'flows': [` + repeat(2, `{'name': 'f#', `+oneWay+`, 'duration': {'choice': 'fixed_packets'}, 'packet': [{'ethernet': {'pfc_queue': {'increment': {'count': 2049}}}}]}`) + `]`,
+		`flows["f1"]: a config has at most 4096 flows`},
 	{`'flows': [` + repeat(4097, `{}`) + `]`, `flows: has 4097 entries, and the limit is 4096`},
 	{`'flows': [` + repeat(200, `{'name': 'f#', `+oneWay+`, 'size': {'random': {}}}`) + `]`, `flows["f173"]: the flows up to this one are too large together`},
 }
