@@ -65,8 +65,9 @@ func (s *source) readMetrics(n *node) {
 	latency, ratio := n.child("latency"), n.child("rx_tx_ratio")
 	s.metrics = Metrics{
 		Enable: n.flag("enable", false), Loss: n.flag("loss", false), Timestamps: n.flag("timestamps", false),
-		Latency: latency.flag("enable", false), CutThrough: latency.enum("mode", "store_forward") == "cut_through",
+		Latency: latency.flag("enable", false),
 	}
+	latency.enum("mode", "") // software timestamps do not tell the two apart
 	s.perPort, s.metrics.RxPerTx = ratio.choice("value", "rx_count") == "rx_count", ratio.real("value", 1, 1e-6, math.MaxUint16)
 	n.child("predefined_metric_tags").mustBeOff("rx_name")
 }

@@ -51,8 +51,6 @@ type Flow struct {
 // Metrics is what the config asks to be told of a flow.
 type Metrics struct {
 	Enable, Loss, Timestamps, Latency bool
-	// CutThrough is the latency's mode, which is otherwise store and forward.
-	CutThrough bool
 	// RxPerTx is how many arrivals are expected for each frame sent.
 	RxPerTx float64
 }
