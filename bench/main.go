@@ -37,7 +37,7 @@ type suite struct {
 }
 
 var suites = []suite{
-	pacingSuite, holdSuite, dutySuite, floodSuite, respondSuite, costSuite, serviceSuite, pageSuite, analyzeSuite, roceSuite,
+	pacingSuite, holdSuite, dutySuite, floodSuite, respondSuite, costSuite, serviceSuite, pageSuite, otgSuite, analyzeSuite, roceSuite,
 	stopSuite, flowsSuite, receiveSuite, sinkSuite, etsSuite, tapSuite, switchSuite, hostsSuite,
 	verifySuite, faultsSuite, busyVerifySuite, stalledVerifySuite, reactSuite, windowsSuite, portsSuite, scaleSuite, minuteSuite, soakSuite, pfcGenSuite,
 }
