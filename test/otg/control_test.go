@@ -139,6 +139,39 @@ func TestAPortObeysWhatItsFlowControlSays(t *testing.T) {
 	})
 }
 
+func TestPAUSEStopsEveryQueue(t *testing.T) {
+	onBoth(t, func(t *testing.T, via transport) {
+		c := backToBack(t, via)
+		config := c.newConfig(speeds.SPEED_10_FD_MBPS)
+		config.Layer1().Items()[0].FlowControl().Ieee8023X()
+		addData(config, "queue 5", 5)
+		addData(config, "back", 0).TxRx().Port().SetTxName(rxPort).SetRxNames([]string{txPort})
+		addFlow(config, storm, rxPort, txPort).Packet().Add().Ethernetpause().Time().SetValue(65535)
+		c.configure(config)
+		c.set(transmit.START)
+		c.wantStill("queue 5", "back", states.STARTED)
+		c.set(transmit.STOP, storm)
+		c.awaitMore("queue 5")
+	})
+}
+
+func TestAnUpdateChangesARunningFlowsRate(t *testing.T) {
+	onBoth(t, func(t *testing.T, via transport) {
+		c := backToBack(t, via)
+		config := c.newConfig(speeds.SPEED_100_FD_MBPS)
+		flow := addData(config, "a", 0)
+		flow.Rate().SetPps(1) // too slow for a hundred frames before the wait gives up
+		c.configure(config)
+		c.set(transmit.START)
+		flow.Rate().SetPps(1000)
+		update := gosnappi.NewConfigUpdate()
+		update.Flows().SetPropertyNames([]gosnappi.FlowsUpdatePropertyNamesEnum{gosnappi.FlowsUpdatePropertyNames.RATE}).Flows().Append(flow)
+		_, err := c.UpdateConfig(update)
+		labtest.Must(t, err)
+		c.awaitMore("a")
+	})
+}
+
 func TestALinkGoesDownAndComesBack(t *testing.T) {
 	onBoth(t, func(t *testing.T, via transport) {
 		c := backToBack(t, via)
