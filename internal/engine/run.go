@@ -51,6 +51,8 @@ type Run struct {
 	stopped      context.Context
 	stop         context.CancelFunc
 	worked, done chan struct{}
+	// scheduled is closed when the window has its start, or the job has ended without.
+	scheduled chan struct{}
 	// settled is raised when the job has only its start to wait for, or has ended without.
 	settled host.Signal
 	ready   atomic.Bool
@@ -79,7 +81,8 @@ func (e *Engine) Prepare(ctx context.Context, j *job.Job, observer port.Observer
 	}
 	r := &Run{
 		Job: j, engine: e, host: e.Host, common: j.Common(), window: port.NewWindow(),
-		worked: make(chan struct{}), done: make(chan struct{}), settled: host.NewSignal(), reading: host.NewLock(e.Host),
+		worked: make(chan struct{}), done: make(chan struct{}), scheduled: make(chan struct{}),
+		settled: host.NewSignal(), reading: host.NewLock(e.Host),
 	}
 	ports, err := e.Ports.Acquire(j.Interfaces(), r.common.Write != "")
 	if err != nil {
@@ -130,6 +133,9 @@ func (r *Run) BeginAt(log *zap.Logger, at time.Time) {
 	r.host.Go(func() {
 		defer close(r.done)
 		err := r.work()
+		if r.startedAt.Load() == nil {
+			close(r.scheduled)
+		}
 		close(r.worked)
 		r.settled.Raise()
 		r.conclude(err)
@@ -168,6 +174,9 @@ func (r *Run) settle() {
 	r.ready.Store(true)
 	r.settled.Raise()
 }
+
+// Scheduled is closed when the job knows its start, or has ended without one.
+func (r *Run) Scheduled() <-chan struct{} { return r.scheduled }
 
 // Worked is closed when the job has sent its last frame.
 func (r *Run) Worked() <-chan struct{} { return r.worked }
@@ -247,15 +256,27 @@ func (r *Run) openWindow(align func(time.Duration) time.Duration) time.Duration 
 	if r.BeforeStart != nil {
 		r.BeforeStart()
 	}
-	now, wall := r.host.Now(), r.host.Wall()
+	now, wall := r.readClocks()
 	start := now + max(r.startAt.Sub(wall), startLead)
 	if r.startAt.IsZero() && align != nil {
 		start = align(start)
 	}
 	r.window.OpenAt(start)
 	r.startedAt.Store(new(wall.Add(start - now)))
+	close(r.scheduled)
 	r.settle()
 	return start
+}
+
+// readClocks reads again if it was held up between the two, which would make the job start early.
+func (r *Run) readClocks() (now time.Duration, wall time.Time) {
+	const tries, tolerance = 8, 100 * time.Microsecond
+	for range tries {
+		if now, wall = r.host.Now(), r.host.Wall(); r.host.Now()-now < tolerance {
+			break
+		}
+	}
+	return now, wall
 }
 
 // keepFlushed lets others read the capture while it grows, and tells of a full

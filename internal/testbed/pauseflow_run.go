@@ -124,6 +124,7 @@ func (all *pauseFlows) open(ctx context.Context, f *pauseFlowRun, j *job.Job) er
 	if err != nil {
 		return err
 	}
+	run.BeforeStart = all.awaitWatches
 	if f.run != nil {
 		f.retired = append(f.retired, f.run)
 	}

@@ -58,9 +58,21 @@ func (r *localRun) Start(at time.Time) {
 		r.bed.announce(r.test)
 	}
 	for i, run := range r.runs {
+		if r.parts[i].acts() {
+			run.BeforeStart = r.awaitWatches
+		}
 		run.BeginAt(r.bed.engine.Log, at.Add(r.parts[i].start))
 	}
 	r.pauseFlows.begin()
+}
+
+// awaitWatches makes a sender as late as the latest watch, which would otherwise miss its first frames.
+func (r *localRun) awaitWatches() {
+	for i, p := range r.parts {
+		if p.role == watching {
+			host.Await(r.host, r.runs[i].Scheduled())
+		}
+	}
 }
 
 func (r *localRun) Await(ctx context.Context) {
