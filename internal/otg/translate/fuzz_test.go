@@ -138,6 +138,10 @@ func (e *editor) scalar(field protoreflect.FieldDescriptor) protoreflect.Value {
 		return protoreflect.ValueOf(uint32(whole))
 	case protoreflect.Uint64Kind:
 		return protoreflect.ValueOf(whole)
+	case protoreflect.Int32Kind:
+		return protoreflect.ValueOf(int32(whole))
+	case protoreflect.Int64Kind:
+		return protoreflect.ValueOf(int64(whole))
 	case protoreflect.FloatKind:
 		return protoreflect.ValueOf(float32(e.scale(whole)))
 	case protoreflect.DoubleKind:
