@@ -79,6 +79,8 @@ type PortResult struct {
 	Received, Sent report.Link
 	// Unsigned is the data frames without a signature that came, from whomever.
 	Unsigned Arrivals
+	// Lead is how long before the test's start the port began to count. Only a final result has it.
+	Lead time.Duration
 	// Doubts tell where the tester fell short on this port, such as by a lapse.
 	Doubts []string
 }

@@ -40,6 +40,7 @@ func (r *localRun) review(result *Result, p *part, final *snapshot.Run) {
 		r.doubtFlows(result, p, place, &port)
 		if o := r.observers[port.Name]; p.role == watching {
 			doubt(o.full, "there were too many frames to keep (lower host-rate)")
+			result.Ports[place].Lead = watchLead - late
 			result.Timeline.add(o.finish(port.Sent.Window.Floor(), late))
 			if r.test.KeepsEvents {
 				result.Events[place] = o.events

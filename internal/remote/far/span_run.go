@@ -124,7 +124,22 @@ func (r *spanRun) Stop() (*testbed.Result, error) {
 		}
 		errs[i] = l.named(errs[i])
 	})
-	return r.join(results, offsets), errors.Join(errs...)
+	all := r.join(results, offsets)
+	r.doubtFirstFrames(all)
+	return all, errors.Join(errs...)
+}
+
+// doubtFirstFrames covers a receiver that was late, or whose clock was misjudged. A sender waits
+// only for the count of its own host.
+func (r *spanRun) doubtFirstFrames(all *testbed.Result) {
+	for i := range all.Flows {
+		f, asked := &all.Flows[i], &r.test.Flows[i]
+		blind := f.ClockError - all.Ports[asked.To].Lead - asked.Start
+		lacksFirst := f.MissedBefore > 0 || f.Frames == 0 && f.Sent > 0 && f.Active <= blind
+		if r.endOf[asked.From] != r.endOf[asked.To] && blind > 0 && lacksFirst {
+			f.Doubts = append(f.Doubts, "the receiving host may have begun to count up to "+value.FormatSeconds(blind.Seconds())+" after the flow's start")
+		}
+	}
 }
 
 // join puts each end's result on this host's clock, and adds them up.

@@ -94,6 +94,32 @@ func TestAClockThatMovesIsInsideTheBound(t *testing.T) {
 	})
 }
 
+func TestFramesFromBeforeAFarCountBeganAreNotTheDevicesLoss(t *testing.T) {
+	for name, disturb := range map[string]struct{ path, start time.Duration }{
+		"a lopsided path": {10 * time.Millisecond, 10 * time.Millisecond},
+		"a late start":    {300 * time.Microsecond, 70 * time.Millisecond},
+	} {
+		inScene(t, func(s *scene) {
+			s.there.delay = disturb.path
+			span := s.span()
+			defer span.Close()
+			test := &testbed.Test{Fabric: s.fabric, Length: 300 * time.Millisecond, Flows: []testbed.Flow{s.flow(0, 1, 0), s.flow(1, 0, 0)}}
+			run := s.prepare(span, test)
+			s.there.delay = disturb.start
+			result, err := testbed.Play(t.Context(), s.Near, test, run)
+			s.must(err)
+			if result.Flows[0].Missing()+result.Flows[1].Missing() == 0 {
+				t.Errorf("%s cost no frame", name)
+			}
+			for i, f := range result.Flows {
+				if (f.Missing() > 0) != strings.Contains(fmt.Sprint(f.Doubts), "begun to count") {
+					t.Errorf("after %s, flow %d lacks %d frames, with the doubts %q", name, i, f.Missing(), f.Doubts)
+				}
+			}
+		})
+	}
+}
+
 func TestAFarFlowIsReadAndSteered(t *testing.T) {
 	inScene(t, func(s *scene) {
 		result := s.play(func(run testbed.Run) {
