@@ -117,8 +117,8 @@ soak:
 # For a short look: make fuzz FUZZTIME=20s
 FUZZTIME ?= 10m
 fuzz:
-	for file in $$(grep -rl --include='*_test.go' '^func Fuzz' .); do \
-	  go test "$$(dirname $$file)" -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
+	for found in $$(grep -ro --include='*_test.go' '^func Fuzz[A-Za-z0-9_]*' . | sed 's/:func /:/'); do \
+	  go test "$$(dirname $${found%:*})" -run '^$$' -fuzz "^$${found#*:}\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
 	done
 
 # Through a second file, so that a failure leaves the committed one whole.

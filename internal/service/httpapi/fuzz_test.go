@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -38,6 +39,16 @@ func FuzzAPI(f *testing.F) {
 		var refused struct{ Error string }
 		if err := json.Unmarshal(answer.Body.Bytes(), &refused); err != nil || answer.Code < 400 || refused.Error == "" {
 			t.Errorf("%d: %s", answer.Code, answer.Body)
+		}
+	})
+}
+
+func FuzzEventQuery(f *testing.F) {
+	f.Add("after=12&since=10m&wait=1.5s")
+	f.Add("since=2030-01-31T09:00:00%2B01:00")
+	f.Fuzz(func(t *testing.T, query string) {
+		if q, err := readEventQuery(&http.Request{URL: &url.URL{RawQuery: query}}); err == nil && q.Wait < 0 {
+			t.Errorf("%+v", q)
 		}
 	})
 }
