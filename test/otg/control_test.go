@@ -24,13 +24,12 @@ func addData(config gosnappi.Config, name string, queue uint32) gosnappi.Flow {
 	return flow
 }
 
-func addHold(config gosnappi.Config, from, to string) gosnappi.Flow {
+func addHold(config gosnappi.Config, from, to string) {
 	flow := addFlow(config, storm, from, to)
 	pause := flow.Packet().Add().Pfcpause()
 	pause.ClassEnableVector().SetValue(1 << lossless)
 	pause.PauseClass3().SetValue(65535)
 	flow.Rate().SetPps(20)
-	return flow
 }
 
 // awaitMore waits until each of the flows has delivered a further hundred frames.

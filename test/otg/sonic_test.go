@@ -59,7 +59,7 @@ func newBed(t *testing.T, via transport, speed gosnappi.Layer1SpeedEnum, flags s
 
 func (b *bed) addFlow(name, from, to string) gosnappi.Flow {
 	flow := b.config.Flows().Add().SetName(name)
-	flow.TxRx().Port().SetTxName(from).SetRxName(to) //nolint:staticcheck // SONiC uses the deprecated form
+	flow.TxRx().Port().SetTxName(from).SetRxName(to) // SONiC uses the deprecated form
 	flow.Metrics().SetEnable(true).SetLoss(true)
 	return flow
 }
@@ -232,7 +232,7 @@ func TestBurstsOfPausesAreSentExactlyAndLoseNothing(t *testing.T) {
 		b.await("the data", delivered, "Data Flow")
 		b.set(transmit.STOP)
 		r := b.dut.report()
-		if row := r.Link(string(r.Interfaces[1].Name), report.Received).Priorities[lossless]; row.XOFFFrames != bursts*pauses || row.XONFrames != 0 {
+		if row := r.Link(r.Interfaces[1].Name, report.Received).Priorities[lossless]; row.XOFFFrames != bursts*pauses || row.XONFrames != 0 {
 			t.Errorf("the switch got %d XOFF and %d XON", row.XOFFFrames, row.XONFrames)
 		}
 	})
