@@ -25,6 +25,16 @@ func admit(wanted *config.Job, others []*Job, device func(name string) string) e
 	return nil
 }
 
+// admitPorts refuses ports that would be too many, before any is opened. Those of an idle
+// test bed count too, although no job has them yet.
+func (m *Manager) admitPorts(names []string) error {
+	if count := m.engine.Ports.CountWith(names); count > config.MaxPorts {
+		return conflictf("the service would watch more than %d ports, which is the limit (%d in all); name fewer, or first stop a job or take ports out of the config",
+			config.MaxPorts, count)
+	}
+	return nil
+}
+
 // devices tells what the kernel calls each port that is open or wanted. A device may have
 // several names, and an open port stays with one that is renamed.
 func (m *Manager) devices(wanted ...config.Job) (func(name string) string, error) {

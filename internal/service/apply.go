@@ -37,6 +37,10 @@ func (m *Manager) Apply(next *config.Config, lastStep func() error) (err error) 
 			kept = append(kept, j)
 		}
 	}
+	names := m.wantedPorts(next)
+	if err := m.admitPorts(names); err != nil {
+		return err
+	}
 	if err := m.checkPorts(next); err != nil {
 		return err
 	}
@@ -49,7 +53,7 @@ func (m *Manager) Apply(next *config.Config, lastStep func() error) (err error) 
 	if err != nil {
 		return err
 	}
-	if err := m.ports.open(portNames(next.Ports, added)); err != nil {
+	if err := m.ports.open(names); err != nil {
 		return err
 	}
 	defer m.ports.settle()
@@ -65,12 +69,15 @@ func hasJob(c *config.Config, name string, spec work.Spec) bool {
 	return slices.ContainsFunc(c.Jobs, func(j config.Job) bool { return j.Name == name && j.Spec.Equal(spec) })
 }
 
-func portNames(ports []config.Port, added []pending) (names []string) {
-	for _, p := range ports {
+// wantedPorts names the ports of a config, and those of its new and changed jobs.
+func (m *Manager) wantedPorts(next *config.Config) (names []string) {
+	for _, p := range next.Ports {
 		names = append(names, p.Name)
 	}
-	for _, p := range added {
-		names = append(names, p.spec.Interfaces()...)
+	for _, j := range next.Jobs {
+		if !hasJob(m.config, j.Name, j.Spec) {
+			names = append(names, j.Spec.Interfaces()...)
+		}
 	}
 	return names
 }

@@ -65,7 +65,7 @@ func (t *portTable) links() (links []host.Link) {
 	return links
 }
 
-// open makes sure that the named ports are monitored. It is the one step that
+// open makes sure that the named ports, which have been admitted, are monitored. It is the one step that
 // can fail; if it does not, settle must follow.
 func (t *portTable) open(names []string) error {
 	t.changing.Lock()
@@ -75,9 +75,7 @@ func (t *portTable) open(names []string) error {
 		i, found := t.find(name)
 		return found && t.entries[i].monitor != nil
 	})
-	if !t.makeRoom(missing) {
-		return conflictf("the service would watch more than %d ports, which is the limit", config.MaxPorts)
-	}
+	t.makeRoom(missing)
 	monitors, err := t.ports.MonitorEvents(missing, t.listener)
 	if err != nil {
 		return err
@@ -96,7 +94,7 @@ func (t *portTable) open(names []string) error {
 }
 
 // makeRoom forgets unwatched ports, but only when the table would outgrow its limit.
-func (t *portTable) makeRoom(adding []string) bool {
+func (t *portTable) makeRoom(adding []string) {
 	excess := len(t.entries) - config.MaxPorts
 	for _, name := range adding {
 		if _, found := t.find(name); !found {
@@ -110,7 +108,6 @@ func (t *portTable) makeRoom(adding []string) bool {
 		}
 		return forget
 	})
-	return excess <= 0
 }
 
 // settle closes the monitors that open made and nothing went on to use.

@@ -41,6 +41,9 @@ func (m *Manager) admitNow(wanted *config.Job, patient bool) (*Job, error) {
 	if wanted.Name == "" {
 		wanted.Name = m.freeName(wanted.Spec.Command())
 	}
+	if err := m.admitPorts(wanted.Spec.Interfaces()); err != nil {
+		return nil, err
+	}
 	device, err := m.devices(*wanted)
 	if err != nil {
 		return nil, err

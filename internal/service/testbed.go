@@ -95,6 +95,9 @@ func (b *bed) Open(fabric *testbed.Fabric) (err error) {
 	if fabric, err = b.vet(*fabric); err != nil {
 		return err
 	}
+	if err := b.m.admitPorts(fabric.Interfaces()); err != nil {
+		return err
+	}
 	if b.opened.Swap(true) {
 		return errors.New("a test bed opens only once")
 	}

@@ -150,6 +150,10 @@ func (c *Config) readPorts(root *yamlfile.Node) error {
 }
 
 func (c *Config) readJobs(root *yamlfile.Node) error {
+	watched := map[string]bool{}
+	for _, p := range c.Ports {
+		watched[p.Name] = true
+	}
 	for _, node := range root.Get("jobs").Items() {
 		if len(c.Jobs) == MaxJobs {
 			return node.Errorf("more than %d jobs", MaxJobs)
@@ -160,6 +164,12 @@ func (c *Config) readJobs(root *yamlfile.Node) error {
 		}
 		if job.Name == "" {
 			return node.Errorf(`this job has no "name", by which a reload could know it`)
+		}
+		for _, name := range job.Spec.Interfaces() {
+			watched[name] = true
+		}
+		if len(watched) > MaxPorts {
+			return node.Errorf("with this job the config names %d ports, and a service takes at most %d; leave some out", len(watched), MaxPorts)
 		}
 		for _, earlier := range c.Jobs {
 			if earlier.Name == job.Name {
