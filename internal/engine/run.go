@@ -84,7 +84,11 @@ func (e *Engine) Prepare(ctx context.Context, j *job.Job, observer port.Observer
 		worked: make(chan struct{}), done: make(chan struct{}), scheduled: make(chan struct{}),
 		settled: host.NewSignal(), reading: host.NewLock(e.Host),
 	}
-	ports, err := e.Ports.Acquire(j.Interfaces(), r.common.Write != "")
+	use := port.Counting
+	if r.common.Write != "" {
+		use = port.Recording
+	}
+	ports, err := e.Ports.Acquire(j.Interfaces(), use)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func (t *Table) Monitor(names []string) ([]*Monitor, error) { return t.MonitorEv
 
 // MonitorEvents is [Table.Monitor] with a listener, which takes over the logging of the ports' events.
 func (t *Table) MonitorEvents(names []string, listener Listener) ([]*Monitor, error) {
-	ports, err := t.Acquire(names, false)
+	ports, err := t.Acquire(names, Monitoring)
 	if err != nil {
 		return nil, err
 	}

@@ -74,9 +74,10 @@ type Port struct {
 	followers   []host.Signal
 }
 
-func open(h host.Host, name string, blocks int, log *zap.Logger, unsettled host.Signal) (*Port, error) {
+func open(h host.Host, name string, ring host.CaptureConfig, log *zap.Logger, unsettled host.Signal) (*Port, error) {
 	// Promiscuous, because the data that a pause should stop is rarely addressed to the tester.
-	capture, err := h.OpenCapture(host.CaptureConfig{Blocks: blocks, SnapLen: flows.HeadLen, Promiscuous: true})
+	ring.SnapLen, ring.Promiscuous = flows.HeadLen, true
+	capture, err := h.OpenCapture(ring)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -22,9 +22,10 @@ const (
 
 // Table holds the open ports of one host, and keeps them up with their links.
 type Table struct {
-	host  host.Host
-	log   *zap.Logger
-	stops []func()
+	host    host.Host
+	log     *zap.Logger
+	stops   []func()
+	lasting bool
 	// sample wakes the sampler, and unsettled tells of a port that needs a look although no frame may come.
 	sample, unsettled host.Signal
 
@@ -38,9 +39,9 @@ type Table struct {
 
 // NewTable returns a table with no port open yet. One that is lasting polls the links too.
 func NewTable(h host.Host, log *zap.Logger, lasting bool) *Table {
-	t := &Table{host: h, log: log, sample: host.NewSignal(), unsettled: host.NewSignal(), changing: host.NewLock(h), byName: map[string]*Port{}, taps: map[string]*sharedTap{}}
+	t := &Table{host: h, log: log, lasting: lasting, sample: host.NewSignal(), unsettled: host.NewSignal(), changing: host.NewLock(h), byName: map[string]*Port{}, taps: map[string]*sharedTap{}}
 	t.open.Store(new([]*Port))
-	for _, follow := range []func(context.Context){func(ctx context.Context) { t.followLinks(ctx, lasting) }, t.followRoutes, t.sampleNICs, t.lookAtQuietPorts} {
+	for _, follow := range []func(context.Context){t.followLinks, t.followRoutes, t.sampleNICs, t.lookAtQuietPorts} {
 		t.stops = append(t.stops, host.Background(h, follow))
 	}
 	return t
@@ -63,25 +64,26 @@ func (t *Table) Stuck() error {
 	return nil
 }
 
-// ringBlocks sizes a port's capture ring, in blocks of 64 KiB. A block holds
-// some 400 headers, or 8 ms of a slower stream.
-func ringBlocks(ports int, recording bool) int {
-	switch {
-	case recording && ports <= 2:
-		return 256
-	case recording || ports <= 8:
-		return 96
+// CountWith returns how many ports would be open if the named ones were too.
+func (t *Table) CountWith(names []string) int {
+	all := slices.Clone(names)
+	for _, p := range *t.open.Load() {
+		all = append(all, p.Name)
 	}
-	return 32
+	slices.Sort(all)
+	return len(slices.Compact(all))
 }
 
 // Acquire returns the named ports, opening those that nobody uses yet.
-func (t *Table) Acquire(names []string, recording bool) ([]*Port, error) {
+func (t *Table) Acquire(names []string, use Use) ([]*Port, error) {
 	t.changing.Lock()
-	ports, blocks := make([]*Port, len(names)), ringBlocks(len(names)+len(t.byName), recording)
+	if t.lasting && use == Counting {
+		use = Monitoring // the port's monitor will have the same ring, and outlive the job
+	}
+	ports, ring := make([]*Port, len(names)), use.ring(t.CountWith(names))
 	err := host.Parallel(t.host, names, func(i int, name string) (err error) {
 		if ports[i] = t.byName[name]; ports[i] == nil {
-			ports[i], err = open(t.host, name, blocks, t.log, t.unsettled)
+			ports[i], err = open(t.host, name, ring, t.log, t.unsettled)
 		}
 		return err
 	})
@@ -138,12 +140,12 @@ func (t *Table) refresh() error {
 	return host.Parallel(t.host, ports, func(i int, p *Port) error { return p.follow(links[i]) })
 }
 
-func (t *Table) followLinks(ctx context.Context, poll bool) {
+func (t *Table) followLinks(ctx context.Context) {
 	for told := ""; ; {
 		next := host.Never
 		if told != "" {
 			next = t.host.Now() + retryDelay
-		} else if poll {
+		} else if t.lasting {
 			next = t.host.Now() + speedPoll
 		}
 		if t.host.Wait(ctx, t.host.LinksChanged(), next); ctx.Err() != nil {

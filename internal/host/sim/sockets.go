@@ -102,7 +102,9 @@ func (h *Host) OpenCapture(config host.CaptureConfig) (host.Capture, error) {
 	c := &capture{filled: host.NewSignal()}
 	c.binding = binding{host: h, self: c}
 	c.serving, c.interrupt = context.WithCancel(context.Background())
-	c.in.capacity, c.out.capacity = cmp.Or(config.Blocks, 64)*framesPerBlock, cmp.Or(config.Blocks, 64)*framesPerBlock
+	const usualBlock = 64 << 10
+	c.in.capacity = cmp.Or(config.Blocks, 64) * (framesPerBlock * cmp.Or(config.BlockSize, usualBlock) / usualBlock)
+	c.out.capacity = c.in.capacity
 	return c, c.SetSnapLen(config.SnapLen)
 }
 

@@ -10,41 +10,14 @@ import (
 	"github.com/pfcd/pfcd/internal/text/value"
 )
 
-type dropped struct {
-	flow   flows.Key
-	frames uint64
-}
-
-// flowDrops counts the frames of each flow that found their buffer full. All else about
-// a flow is in the port's ledger.
-type flowDrops struct {
-	live, published []dropped
-	index           map[flows.Key]int
-}
-
-// newFlowDrops makes all the room that the worker will need.
-func newFlowDrops() flowDrops {
-	return flowDrops{make([]dropped, 0, flows.MaxFlows), make([]dropped, 0, flows.MaxFlows), make(map[flows.Key]int, flows.MaxFlows)}
-}
-
-func (d *flowDrops) add(key flows.Key) {
-	if i, known := d.index[key]; known {
-		d.live[i].frames++
-	} else if len(d.live) < flows.MaxFlows {
-		d.index[key], d.live = len(d.live), append(d.live, dropped{key, 1})
-	}
-}
-
-func (d *flowDrops) publish() { d.published = append(d.published[:0], d.live...) }
-
-// figures holds those counts.
+// figures holds the dropped frames of each flow.
 type figures map[flows.Key]uint64
 
 func (t *task) Describe(s *snapshot.Port) {
 	drops := figures{}
 	t.Read(s, func() {
-		for _, d := range t.drops.published {
-			drops[d.flow] = d.frames
+		for i, frames := range t.drops.published {
+			drops[t.drops.keys[i]] = frames
 		}
 	})
 	s.Work, s.Sent.Configured, s.Queues.Sequenced = drops, s.Queues.Lossless, true

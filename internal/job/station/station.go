@@ -76,18 +76,28 @@ func (s *Station) OpenControl() error {
 // OpenData lets it read data, or only its headers. The ring lasts through a stall of
 // tens of milliseconds.
 func (s *Station) OpenData(whole bool) error {
-	config := host.DataConfig{Bytes: 4 << 20, MaxLen: flows.HeadLen, Whole: whole}
+	config := host.DataConfig{Bytes: dataRingBytes(len(s.Lane.Job.Interfaces), whole), MaxLen: flows.HeadLen, Whole: whole}
 	if whole {
 		s.mendAt, config.MaxLen = 0, LargestFrame(s.Lane.Port.Link().MTU)
-		if len(s.Lane.Job.Interfaces) <= 4 {
-			config.Bytes *= 4
-		}
 	}
 	data, err := s.Host.OpenData(config)
 	if err == nil {
 		s.data = data
 	}
 	return s.Keep(data, err)
+}
+
+// dataRingBytes sizes the ring of one of a job's ports. Its workers read no more frames for having more
+// ports, so many ports share a budget. Whole frames need eight times the room of headers, or more.
+func dataRingBytes(ports int, whole bool) int {
+	const usual, headersBudget, wholeBudget = 4 << 20, 128 << 20, 256 << 20
+	switch {
+	case !whole:
+		return min(usual, headersBudget/ports)
+	case ports <= 4:
+		return 4 * usual
+	}
+	return min(usual, wholeBudget/ports)
 }
 
 // LargestFrame returns the size of a tagged frame that fills an MTU, if that is known.
