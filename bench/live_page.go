@@ -40,13 +40,15 @@ var pageSuite = suite{
 			if err := b.fillHistories(client, nears[1:]); err != nil {
 				return err
 			}
-			without, err := b.pageTurn(service, client, noBrowser, 0)
+			without, err := b.pageTurn(service, client, noBrowser)
 			if err != nil {
 				return err
 			}
-			with, err := b.pageTurn(service, client, tenBrowsers, browsers)
-			b.add(pageAddedRow, with-without)
-			return err
+			return b.withPages(browsers, func() error {
+				with, err := b.pageTurn(service, client, tenBrowsers)
+				b.add(pageAddedRow, with-without)
+				return err
+			})
 		})
 	},
 	judge: func(r *results) {
@@ -71,22 +73,7 @@ func (b *bench) fillHistories(client remote.Client, ports []string) error {
 }
 
 // pageTurn measures the service at rest and then with a hold, and returns the lapses on the wire.
-func (b *bench) pageTurn(service *process, client remote.Client, name string, count int) (lapses float64, err error) {
-	ctx, closeBrowsers := context.WithCancel(b.ctx)
-	failures := make([]error, count)
-	var open sync.WaitGroup
-	for i := range count {
-		open.Go(func() {
-			if err := browse(ctx); ctx.Err() == nil {
-				failures[i] = err
-			}
-		})
-	}
-	defer func() {
-		closeBrowsers()
-		open.Wait()
-		err = errors.Join(err, errors.Join(failures...))
-	}()
+func (b *bench) pageTurn(service *process, client remote.Client, name string) (lapses float64, err error) {
 	time.Sleep(2 * time.Second)
 	used, err := service.cpuDuring(pageTurn)
 	if err != nil {
@@ -107,6 +94,24 @@ func (b *bench) pageTurn(service *process, client remote.Client, name string, co
 	b.addHold(fmt.Sprintf(pageHoldRow, name), frames, job.Report)
 	_, lapses = judgeHold(frames, 100)
 	return lapses, nil
+}
+
+// withPages keeps some live pages open while f runs, and then closes them in mid-request.
+func (b *bench) withPages(count int, f func() error) error {
+	ctx, closePages := context.WithCancel(b.ctx)
+	failures := make([]error, count)
+	var open sync.WaitGroup
+	for i := range count {
+		open.Go(func() {
+			if err := browse(ctx); ctx.Err() == nil {
+				failures[i] = err
+			}
+		})
+	}
+	err := f()
+	closePages()
+	open.Wait()
+	return errors.Join(err, errors.Join(failures...))
 }
 
 var stateName = regexp.MustCompile(`"recording":"(\d+)".*?"tick":(\d+)`)

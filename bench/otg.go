@@ -65,25 +65,41 @@ func (b *bench) addWireHold(name string, frames []seen) (lapses float64) {
 	return lapses
 }
 
-// withOTG runs f while the pfcd-otg that lies beside pfcd drives a service.
+// withOTG runs f while pfcd-otg drives a service.
 func (b *bench) withOTG(f func(otgClient) error) error {
 	return b.withService([]string{near}, func(_ *process, service remote.Client) error {
-		server, err := b.start("%s-otg --control %s --https %s", b.pfcd, service.Socket, otgAddress)
+		server, err := b.startOTG(service)
 		if err != nil {
-			return fmt.Errorf("%w; make build-otg builds it", err)
+			return err
 		}
-		//nolint:gosec // the server has just made its own certificate, in this private namespace
-		client := otgClient{b, &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}}
-		for range 100 {
-			time.Sleep(50 * time.Millisecond)
-			if _, err = client.post("/config", "{}"); err == nil {
-				err = f(client)
-				break
-			}
-		}
+		client := b.newOTGClient()
+		err = f(client)
 		client.http.CloseIdleConnections()
 		return errors.Join(err, server.Process.Signal(os.Interrupt), server.wait())
 	})
+}
+
+// startOTG starts the pfcd-otg that lies beside pfcd, and waits until it answers.
+func (b *bench) startOTG(service remote.Client) (*process, error) {
+	server, err := b.start("%s-otg --control %s --https %s", b.pfcd, service.Socket, otgAddress)
+	if err != nil {
+		return nil, fmt.Errorf("%w; make build-otg builds it", err)
+	}
+	client := b.newOTGClient()
+	defer client.http.CloseIdleConnections()
+	for range 100 {
+		time.Sleep(50 * time.Millisecond)
+		if _, err = client.post("/config", "{}"); err == nil {
+			return server, nil
+		}
+	}
+	kill(server)
+	return nil, fmt.Errorf("%w\n%s", err, &server.stderr)
+}
+
+func (b *bench) newOTGClient() otgClient {
+	//nolint:gosec // the server has just made its own certificate, in this private namespace
+	return otgClient{b, &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}}
 }
 
 type otgClient struct {
@@ -109,6 +125,8 @@ func (c otgClient) post(path, body string) ([]byte, error) {
 	return answer, err
 }
 
+const otgTransmit = `{"traffic": {"flow_transmit": {"state": %q}}}`
+
 // otgStorm has SONiC's rate at 100G: two frames for each full pause.
 const otgStorm = `{
   "ports": [{"name": "p", "location": %q}],
@@ -122,11 +140,10 @@ const otgStorm = `{
 
 // hold polls a storm until it has ended, and returns the answer to the stop, which has the warnings.
 func (c otgClient) hold(length time.Duration) (string, error) {
-	const transmit = `{"traffic": {"flow_transmit": {"state": %q}}}`
 	if _, err := c.post("/config", fmt.Sprintf(otgStorm, near, 1<<pausedPriority, pausedPriority, length.Seconds())); err != nil {
 		return "", err
 	}
-	if _, err := c.post("/control/state", fmt.Sprintf(transmit, "start")); err != nil {
+	if _, err := c.post("/control/state", fmt.Sprintf(otgTransmit, "start")); err != nil {
 		return "", err
 	}
 	ticker := time.NewTicker(100 * time.Millisecond)
@@ -143,7 +160,7 @@ func (c otgClient) hold(length time.Duration) (string, error) {
 			return "", err
 		}
 		if metrics.Flows[0].Transmit == "stopped" {
-			answer, err := c.post("/control/state", fmt.Sprintf(transmit, "stop"))
+			answer, err := c.post("/control/state", fmt.Sprintf(otgTransmit, "stop"))
 			return string(answer), err
 		}
 	}
