@@ -119,7 +119,7 @@ func asOneFrame(frames, bytes int) int { return bytes + (frames-1)*frame.Overhea
 
 // pay charges the shaper for the next frames.
 func (f *flow) pay(frames int, openClock time.Duration) {
-	f.noteLateness(openClock)
+	f.noteLateness(openClock, f.allowance)
 	f.paidFor, f.burstAt = frames, openClock
 	if f.PPS > 0 {
 		f.shaper.Sent(frames*evenFrameBytes-frame.Overhead, openClock)
@@ -128,9 +128,9 @@ func (f *flow) pay(frames int, openClock time.Duration) {
 	}
 }
 
-// noteLateness counts the frames that the shaper is about to give up.
-func (f *flow) noteLateness(openClock time.Duration) {
-	if lost := openClock - f.allowance - f.shaper.Due(); lost > 0 {
+// noteLateness counts the frames that are overdue by more than can be made up for.
+func (f *flow) noteLateness(openClock, allowance time.Duration) {
+	if lost := openClock - allowance - f.shaper.Due(); lost > 0 {
 		f.Forfeited += lost.Seconds() * f.perSecond
 	}
 }

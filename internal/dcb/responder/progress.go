@@ -66,7 +66,7 @@ func (r *Responder) Halt(i int, state State, at time.Duration) {
 	}
 	if f.State == Running && at > f.Since {
 		r.noteIdleLine(at)
-		f.noteLateness(f.gate.openClock(at))
+		f.noteLateness(f.gate.openClock(at), 0) // it can no longer catch up
 		f.Active, f.Since = f.Active+at-f.Since, at
 	}
 	f.State = state
@@ -86,7 +86,7 @@ func (r *Responder) SetRate(i int, other *Flow, now time.Duration) {
 	f := &r.flows[i]
 	openClock, before := f.gate.openClock(now), f.RateAt(r.config.Speed)
 	if f.State == Running {
-		f.noteLateness(openClock)
+		f.noteLateness(openClock, 0)
 	}
 	f.Rate, f.Share, f.PPS = other.Rate, other.Share, other.PPS
 	f.Offered = f.RateAt(r.config.Speed)

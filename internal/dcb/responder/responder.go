@@ -103,7 +103,7 @@ func (r *Responder) Restart(speed frame.Speed, now time.Duration) {
 	for i := range r.flows {
 		f := &r.flows[i]
 		if f.State == Running {
-			f.noteLateness(f.gate.openClock(now))
+			f.noteLateness(f.gate.openClock(now), 0)
 		}
 		f.shape(speed, r.config.Burst, f.gate.openClock(now))
 		f.wireTime, f.Offered = speed.WireTime(f.nextBytes(1)).Std(), f.RateAt(speed)
