@@ -77,7 +77,7 @@ func (h *Host) NewWallClock() host.WallClock { return wallClock(epoch.UnixNano()
 func (h *Host) Random() uint64 { return h.world.random.Uint64() }
 
 // Go implements [host.Clock].
-func (h *Host) Go(f func()) { h.world.start(f) }
+func (h *Host) Go(f func()) { h.world.start(h, f) }
 
 // Wait implements [host.Clock].
 func (h *Host) Wait(ctx context.Context, signal <-chan struct{}, until time.Duration) bool {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"container/heap"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -28,11 +29,31 @@ type stalls struct {
 	random       *rand.Rand
 	gap, longest time.Duration
 	drawnUntil   time.Duration
+	// Until thaw, not even its goroutines run.
+	thaw time.Duration
 }
 
 // Stall keeps some of the host's timed threads from running, from the given time on.
 func (h *Host) Stall(threads Threads, from, length time.Duration) {
 	h.stalls.planned = append(h.stalls.planned, stall{from, from + length, threads})
+}
+
+// Freeze stops every thread and goroutine of the host for a time, as SIGSTOP does. Its sockets
+// go on filling. The caller must not be one of them.
+func (h *Host) Freeze(length time.Duration) {
+	h.stalls.thaw = max(h.stalls.thaw, h.Now()+length)
+	for _, r := range h.world.timeline {
+		r.wake = max(r.wake, r.thaw())
+	}
+	heap.Init(&h.world.timeline)
+}
+
+// thaw returns the time before which the routine cannot run.
+func (r *routine) thaw() time.Duration {
+	if r.host == nil {
+		return 0
+	}
+	return r.host.stalls.thaw
 }
 
 // StallRandomly adds stalls from now on, the given time apart on average. Most are

@@ -46,6 +46,8 @@ type routine struct {
 	yield  func(struct{}) bool
 	wake   time.Duration
 	serial uint64
+	// host is nil for the first routine, and for what hardware does.
+	host *Host
 	// place is that in the timeline.
 	place int
 	// timed is set while it is a worker or a guard.
@@ -63,7 +65,7 @@ type routine struct {
 // result counts the goroutines that f has left running.
 func (w *World) Run(f func()) (leftOver int) {
 	returned := false
-	w.start(func() { f(); returned = true })
+	w.start(nil, func() { f(); returned = true })
 	for mayHaveSignaled := false; !returned || w.timeline.next() == w.now; {
 		if mayHaveSignaled && w.timeline.next()-w.polledAt >= pollPeriod {
 			w.poll()
@@ -88,8 +90,8 @@ func (w *World) Run(f func()) (leftOver int) {
 	return w.alive
 }
 
-func (w *World) start(f func()) {
-	r := new(routine)
+func (w *World) start(on *Host, f func()) {
+	r := &routine{host: on}
 	r.resume, _ = iter.Pull(func(yield func(struct{}) bool) {
 		r.yield = yield
 		f()
@@ -103,13 +105,13 @@ func (w *World) at(when time.Duration, f func()) { w.schedule(&routine{call: f},
 
 func (w *World) schedule(r *routine, at time.Duration) {
 	w.serial++
-	r.wake, r.serial = max(at, w.now), w.serial
+	r.wake, r.serial = max(at, w.now, r.thaw()), w.serial
 	heap.Push(&w.timeline, r)
 }
 
 // hasten wakes a routine that waits for a later time.
 func (w *World) hasten(r *routine, at time.Duration) {
-	if at < r.wake {
+	if at = max(at, r.thaw()); at < r.wake {
 		r.wake = max(at, w.now)
 		heap.Fix(&w.timeline, r.place)
 	}

@@ -52,7 +52,7 @@ func TestPortsAreControlledOverTheStreamAndLeftAsTheyWereFound(t *testing.T) {
 		if hasCarrier() {
 			t.Error("the link is still up")
 		}
-		s.there.close()
+		s.there.Close()
 		if host.Await(s.Near, s.served); !hasCarrier() {
 			t.Error("the link stays down after its client has gone")
 		}

@@ -2,7 +2,6 @@ package far
 
 import (
 	"context"
-	"io"
 	"testing"
 	"time"
 
@@ -15,67 +14,6 @@ import (
 	"github.com/pfcd/pfcd/internal/testbed"
 	"github.com/pfcd/pfcd/pacer"
 )
-
-// pipe is one direction of a simulated connection.
-type pipe struct {
-	clock  host.Clock
-	delay  time.Duration
-	chunks []chunk
-	wake   host.Signal
-	// A silent pipe loses all, even its closing. A stuck one takes nothing until it is closed.
-	silent, stuck, closed bool
-}
-
-type chunk struct {
-	due  time.Duration
-	data []byte
-}
-
-func (p *pipe) Write(b []byte) (int, error) {
-	for p.stuck && !p.closed {
-		host.Sleep(context.Background(), p.clock, 10*time.Millisecond)
-	}
-	if p.closed {
-		return 0, io.ErrClosedPipe
-	}
-	if !p.silent {
-		p.chunks = append(p.chunks, chunk{p.clock.Now() + p.delay, append([]byte(nil), b...)})
-		p.wake.Raise()
-	}
-	return len(b), nil
-}
-
-func (p *pipe) Read(b []byte) (int, error) {
-	for len(p.chunks) == 0 {
-		if p.closed {
-			return 0, io.EOF
-		}
-		host.Await(p.clock, p.wake)
-	}
-	p.clock.Wait(context.Background(), nil, p.chunks[0].due)
-	n := copy(b, p.chunks[0].data)
-	if p.chunks[0].data = p.chunks[0].data[n:]; len(p.chunks[0].data) == 0 {
-		p.chunks = p.chunks[1:]
-	}
-	return n, nil
-}
-
-func (p *pipe) close() {
-	p.closed = true
-	p.wake.Raise()
-}
-
-type stream struct{ in, out *pipe }
-
-func (s stream) Read(b []byte) (int, error)  { return s.in.Read(b) }
-func (s stream) Write(b []byte) (int, error) { return s.out.Write(b) }
-
-func (s stream) Close() error {
-	if s.in.close(); !s.out.silent {
-		s.out.close()
-	}
-	return nil
-}
 
 // skewed is a host whose wall clock is ahead.
 type skewed struct {
@@ -97,7 +35,7 @@ func (s skewedClock) UnixNano(at time.Duration) int64 { return s.WallClock.UnixN
 type scene struct {
 	*jobtest.Bench
 	skew        time.Duration
-	there, back *pipe
+	there, back *sim.Pipe
 	fabric      testbed.Fabric
 	// served is closed when the far end has finished, with why.
 	served chan struct{}
@@ -112,8 +50,8 @@ func inScene(t *testing.T, f func(*scene)) {
 		s := &scene{
 			Bench: b, served: make(chan struct{}),
 			// The directions differ, so the middle of a round trip is not the truth.
-			there: &pipe{clock: b.Near, delay: 300 * time.Microsecond, wake: host.NewSignal()},
-			back:  &pipe{clock: b.Near, delay: 100 * time.Microsecond, wake: host.NewSignal()},
+			there: b.World.NewPipe(300 * time.Microsecond),
+			back:  b.World.NewPipe(100 * time.Microsecond),
 			fabric: testbed.Fabric{
 				Ports: []testbed.Port{{Interface: "a"}, {Interface: "b", Host: "two"}},
 				Speed: 100 * frame.Mbps, Lossless: frame.SetOf(3), Classifier: frame.Classifier{Map: frame.RoCEMap()}, Sender: 7,
@@ -129,14 +67,14 @@ func inScene(t *testing.T, f func(*scene)) {
 		ctx, cancel := context.WithCancel(context.Background())
 		s.terminate = cancel
 		b.Far.Go(func() {
-			s.why = Serve(ctx, far.Host, stream{s.there, s.back}, testbed.NewLocal(far))
+			s.why = Serve(ctx, far.Host, sim.Stream{In: s.there, Out: s.back}, testbed.NewLocal(far))
 			close(s.served)
 		})
 		f(s)
 		cancel()
 		host.Await(b.Near, s.served)
-		s.there.close()
-		s.back.close()
+		s.there.Close()
+		s.back.Close()
 	})
 }
 
@@ -148,7 +86,7 @@ func (s *scene) must(err error) {
 }
 
 func (s *scene) dial(ctx context.Context, clock host.Clock, _ string) (*Client, error) {
-	return Connect(ctx, clock, stream{s.back, s.there})
+	return Connect(ctx, clock, sim.Stream{In: s.back, Out: s.there})
 }
 
 func (s *scene) span() *Span {

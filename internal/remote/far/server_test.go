@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pfcd/pfcd/internal/host"
+	"github.com/pfcd/pfcd/internal/host/sim"
 	"github.com/pfcd/pfcd/internal/testbed"
 	"github.com/pfcd/pfcd/internal/version"
 	"github.com/pfcd/pfcd/pacer"
@@ -154,10 +155,10 @@ func TestAnotherVersionWorksOnlyWithTheSameProtocolAndShape(t *testing.T) {
 		{own.Protocol, own.Shape, "v9"}: true, {own.Protocol + 1, own.Shape, "v9"}: false, {own.Protocol, "other", "v9"}: false,
 	} {
 		inScene(t, func(s *scene) {
-			greeting := &pipe{clock: s.Near, wake: host.NewSignal()}
+			greeting := s.World.NewPipe(0)
 			text, _ := json.Marshal(compose(0, opHello, other, nil))
 			_, _ = fmt.Fprintf(greeting, "\x1e%s\n", text)
-			c, err := Connect(t.Context(), s.Near, stream{greeting, &pipe{clock: s.Near, wake: host.NewSignal()}})
+			c, err := Connect(t.Context(), s.Near, sim.Stream{In: greeting, Out: s.World.NewPipe(0)})
 			if _, refused := errors.AsType[*VersionError](err); refused == works {
 				t.Errorf("%+v: %v", other, err)
 			}

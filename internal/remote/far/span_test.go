@@ -159,9 +159,9 @@ func TestEveryWayToLoseTheControllerEndsTheStorm(t *testing.T) {
 		within time.Duration
 		why    string
 	}{
-		"closed":     {func(s *scene) { s.there.close() }, 0, "the connection was closed"},
-		"silent":     {func(s *scene) { s.there.silent, s.back.silent = true, true }, SilenceLimit, "nothing was heard for 2s"},
-		"stuck":      {func(s *scene) { s.there.silent, s.back.stuck = true, true }, SilenceLimit, "nothing was heard for 2s"},
+		"closed":     {func(s *scene) { s.there.Close() }, 0, "the connection was closed"},
+		"silent":     {func(s *scene) { s.there.Silent, s.back.Silent = true, true }, SilenceLimit, "nothing was heard for 2s"},
+		"stuck":      {func(s *scene) { s.there.Silent, s.back.Stuck = true, true }, SilenceLimit, "nothing was heard for 2s"},
 		"garbled":    {func(s *scene) { _, _ = s.there.Write([]byte("\x1e{]\n")) }, 0, "malformed"},
 		"terminated": {func(s *scene) { s.terminate() }, 0, "told to end"},
 	} {
