@@ -5,6 +5,7 @@ import (
 
 	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/dcb/responder"
+	"github.com/pfcd/pfcd/internal/dcb/sizing"
 	"github.com/pfcd/pfcd/pacer"
 )
 
@@ -32,14 +33,8 @@ type Chip struct {
 	Poll time.Duration
 }
 
-// Room returns the bytes of a buffer that a frame takes.
-func Room(size, cell, overhead int) int {
-	cell = max(cell, 1)
-	return (size + overhead + cell - 1) / cell * cell
-}
-
 func (b *Bridge) room(priority frame.Priority, size int) int {
-	return Room(size, b.config.Profiles[priority].Cell, b.config.Chip.Overhead)
+	return sizing.Cells{Size: b.config.Profiles[priority].Cell, Overhead: b.config.Chip.Overhead}.Room(size)
 }
 
 // leak is what a port may still send in spite of its pauses.

@@ -9,12 +9,10 @@ const MaxCell = 16384
 // its own bytes and Overhead more.
 type Cells struct{ Size, Overhead int }
 
-// Room returns the bytes of the buffer that a frame takes.
+// Room returns the bytes of the buffer that a frame takes. A Size of 0 counts as a byte.
 func (c Cells) Room(size int) int {
-	if c.Size == 0 {
-		return size + frame.Overhead
-	}
-	return (size + c.Overhead + c.Size - 1) / c.Size * c.Size
+	cell := max(c.Size, 1)
+	return (size + c.Overhead + cell - 1) / cell * cell
 }
 
 // WorstFrame returns the size of the frames that fill the buffer fastest. No mix
@@ -36,7 +34,10 @@ func (l Link) WorstFrame() int {
 type packing struct{ room, wire, cell int64 }
 
 func (c Cells) packing(size int) packing {
-	return packing{int64(c.Room(size)), int64(size + frame.Overhead), int64(max(c.Size, 1))}
+	if c.Size == 0 { // without cells, a headroom is sized in bytes on the wire
+		c = Cells{Size: 1, Overhead: frame.Overhead}
+	}
+	return packing{int64(c.Room(size)), int64(size + frame.Overhead), int64(c.Size)}
 }
 
 func (l Link) worstPacking() packing { return l.Cells.packing(l.WorstFrame()) }

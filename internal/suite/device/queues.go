@@ -6,6 +6,7 @@ import (
 
 	"github.com/pfcd/pfcd/frame"
 	core "github.com/pfcd/pfcd/internal/dcb/bridge"
+	"github.com/pfcd/pfcd/internal/dcb/sizing"
 	"github.com/pfcd/pfcd/internal/job"
 	"github.com/pfcd/pfcd/internal/job/bridge"
 	"github.com/pfcd/pfcd/internal/job/station"
@@ -32,7 +33,7 @@ func (d *Device) HeadroomOf(p frame.Priority) int { return cmp.Or(d.Queues[p].He
 
 // Room returns the bytes of a priority's buffer that a frame takes, as far as the description tells.
 func (d *Device) Room(p frame.Priority, size int) int {
-	return core.Room(size, d.Queues[p].Cell, d.CellOverhead)
+	return sizing.Cells{Size: d.Queues[p].Cell, Overhead: d.CellOverhead}.Room(size)
 }
 
 // Obeyed returns the priorities on which the device obeys PFC.
