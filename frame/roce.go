@@ -1,6 +1,10 @@
 package frame
 
-import "hash/crc32"
+import (
+	"hash/crc32"
+
+	"github.com/pfcd/pfcd/internal/checksum"
+)
 
 // What a RoCEv2 frame has after its UDP header.
 const (
@@ -17,18 +21,10 @@ const (
 // ICRC returns the invariant CRC of a RoCEv2 packet, which goes on the wire low byte first.
 // The packet is given from its IPv4 or IPv6 header to the end of its pad, and must hold a whole BTH.
 func ICRC(packet []byte) uint32 {
-	const prefix, longestIP, ipv6Len = 8, 60, 40
-	// The fields that a router may change count as ones, and so does a prefix in place of InfiniBand's own header.
-	head := [prefix + longestIP + udpLen + BTHLen]byte{0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff}
-	ip, ipLen := head[prefix:], ipv6Len
-	copy(ip, packet)
-	if ip[0]>>4 == 4 {
-		ipLen = int(ip[0]&0x0f) * 4
-		ip[1], ip[8], ip[10], ip[11] = 0xff, 0xff, 0xff, 0xff
-	} else {
-		ip[0], ip[1], ip[2], ip[3], ip[7] = ip[0]|0x0f, 0xff, 0xff, 0xff, 0xff
+	ipv6, ipLen := packet[0]>>4 != 4, 40
+	if !ipv6 {
+		ipLen = int(packet[0]&0x0f) * 4
 	}
-	ip[ipLen+6], ip[ipLen+7], ip[ipLen+udpLen+4] = 0xff, 0xff, 0xff
-	headers := ipLen + udpLen + BTHLen
-	return crc32.Update(crc32.ChecksumIEEE(head[:prefix+headers]), crc32.IEEETable, packet[headers:])
+	headers := new(checksum.ICRCHeaders).Masked(packet[:ipLen], packet[ipLen:], packet[ipLen+udpLen:], ipv6)
+	return crc32.Update(crc32.ChecksumIEEE(headers), crc32.IEEETable, packet[ipLen+udpLen+BTHLen:])
 }

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/checksum"
 )
 
 // offloadLen is the length of struct virtio_net_hdr.
@@ -39,22 +40,12 @@ func (o offload) finishChecksum(data []byte) {
 	case o.checksumOffset == sctpOffset && at+4 <= len(data):
 		binary.LittleEndian.PutUint32(data[at:], crc32.Checksum(data[o.checksumStart:], castagnoli))
 	default:
-		putChecksum(data[at:], sum(data[o.checksumStart:]))
+		putChecksum(data[at:], checksum.Sum(data[o.checksumStart:]))
 	}
 }
 
-func sum(data []byte) (total uint64) {
-	for ; len(data) >= 4; data = data[4:] {
-		total += uint64(binary.BigEndian.Uint32(data))
-	}
-	var last [4]byte
-	copy(last[:], data)
-	return total + uint64(binary.BigEndian.Uint32(last[:]))
-}
-
-// putChecksum never writes 0, which to UDP means that there is none.
 func putChecksum(field []byte, total uint64) {
-	binary.BigEndian.PutUint16(field, uint16(0xffff-total%0xffff))
+	binary.BigEndian.PutUint16(field, checksum.NonZero(total))
 }
 
 // segmenter cuts a merged TCP or UDP frame into those that it stands for.
@@ -118,11 +109,11 @@ func (s *segmenter) next(p *Packet) bool {
 		be.PutUint16(ip[2:], uint16(len(ip)))
 		be.PutUint16(ip[4:], be.Uint16(ip[4:])+uint16(s.count))
 		clear(ip[10:12])
-		putChecksum(ip[10:], sum(ip[:s.checksumStart-s.network]))
-		pseudoHeader += sum(ip[12:ipv4Len])
+		putChecksum(ip[10:], checksum.Sum(ip[:s.checksumStart-s.network]))
+		pseudoHeader += checksum.Sum(ip[12:ipv4Len])
 	} else {
 		be.PutUint16(ip[4:], uint16(len(ip)-ipv6Len))
-		pseudoHeader += sum(ip[8:ipv6Len])
+		pseudoHeader += checksum.Sum(ip[8:ipv6Len])
 	}
 	field, protocol := transport[6:8], unix.IPPROTO_UDP
 	if s.udp {
@@ -138,7 +129,7 @@ func (s *segmenter) next(p *Packet) bool {
 		}
 	}
 	clear(field)
-	putChecksum(field, pseudoHeader+uint64(protocol)+sum(transport))
+	putChecksum(field, pseudoHeader+uint64(protocol)+checksum.Sum(transport))
 	s.count++
 	*p = Packet{Data: data, Length: len(data), Time: s.time}
 	return true

@@ -14,7 +14,7 @@ var blocks = [][]string{
 		"internal/dcb", "internal/snapshot", "internal/option", "internal/text", "internal/report", "internal/page", "internal/pcap",
 		"internal/exit", "internal/spool", "internal/version",
 	},
-	{"frame", "ledger", "pacer", "ring", "metrics", "internal/ieee"},
+	{"frame", "ledger", "pacer", "ring", "metrics", "internal/checksum", "internal/ieee"},
 }
 
 func depthOf(pkg string) (depth int, placed bool) {

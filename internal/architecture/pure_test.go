@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	pure = []string{"internal/dcb", "internal/host/placement", "internal/ieee", "frame", "ledger", "pacer"}
+	pure = []string{"internal/dcb", "internal/host/placement", "internal/checksum", "internal/ieee", "frame", "ledger", "pacer"}
 	// harmless is what they may use of the standard library.
 	harmless = []string{
 		"bytes", "cmp", "container/heap", "encoding/binary", "errors", "fmt", "hash/crc32", "iter", "maps", "math", "math/bits", "math/rand/v2",

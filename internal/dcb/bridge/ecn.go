@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/checksum"
 )
 
 // MarkPoint is when the depth of an egress queue is read for a frame's ECN mark.
@@ -65,12 +66,9 @@ func setECN(f *frame.Frame, bits frame.ECN) bool {
 	case f.Type == frame.TypeIPv6 && len(ip) >= ipv6Len:
 		ip[1] = ip[1]&^0x30 | byte(bits)<<4
 	case f.Type == frame.TypeIPv4 && len(ip) >= ipv4Len:
-		// The checksum is updated and not made anew, so that a wrong one stays wrong (RFC 1624).
-		sum := uint32(^binary.BigEndian.Uint16(ip[ipv4Checksum:])) + uint32(^binary.BigEndian.Uint16(ip))
+		before := binary.BigEndian.Uint16(ip)
 		ip[1] = ip[1]&^3 | byte(bits)
-		sum += uint32(binary.BigEndian.Uint16(ip))
-		sum = sum&0xffff + sum>>16
-		binary.BigEndian.PutUint16(ip[ipv4Checksum:], ^uint16(sum+sum>>16))
+		checksum.Update(ip[ipv4Checksum:], before, binary.BigEndian.Uint16(ip))
 	default:
 		return false
 	}

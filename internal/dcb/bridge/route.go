@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/checksum"
 )
 
 // Route leads some addresses to a neighbor whose MAC address is known.
@@ -61,10 +62,7 @@ func (b *Bridge) nextHop(f *frame.Frame) (routed []byte, port int) {
 	start := len(routed)
 	routed = append(routed, packet...)
 	if routed[start+life]--; destination.Is4() {
-		// The TTL is the upper half of a word, so the checksum rises by 256 (RFC 1624).
-		checksum := routed[start+ipv4Checksum:]
-		sum := uint32(binary.BigEndian.Uint16(checksum)) + 0x100
-		binary.BigEndian.PutUint16(checksum, uint16(sum+(sum+1)>>16))
+		checksum.Update(routed[start+ipv4Checksum:], binary.BigEndian.Uint16(packet[ipv4TTL:]), binary.BigEndian.Uint16(routed[start+ipv4TTL:]))
 	}
 	return routed, route.Port
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/checksum"
 )
 
 // PortRule gives a priority to TCP and UDP traffic from or to a range of ports.
@@ -83,8 +84,5 @@ func setDSCP(f *frame.Frame, dscp byte) {
 		return
 	}
 	ip[1] = dscp<<2 | ip[1]&3
-	// RFC 1624 updates the checksum for one changed word.
-	sum := uint32(^be.Uint16(ip[10:])) + uint32(^before) + uint32(be.Uint16(ip))
-	sum = sum>>16 + sum&0xffff
-	be.PutUint16(ip[10:], ^uint16(sum+sum>>16))
+	checksum.Update(ip[10:], before, be.Uint16(ip))
 }

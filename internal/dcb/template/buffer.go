@@ -2,6 +2,7 @@ package template
 
 import (
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/checksum"
 	"github.com/pfcd/pfcd/internal/dcb/flows"
 )
 
@@ -98,9 +99,9 @@ func (b *Buffer) Merged(t *Template, first uint64, frames int, sent uint64) (dat
 	t.putLengths(data, len(data))
 	identify(ip, first, 0)
 	if !isIPv6(ip) {
-		be.PutUint16(ip[ipv4ChecksumAt:], ^fold(sum(ip)))
+		be.PutUint16(ip[ipv4ChecksumAt:], ^checksum.Fold(checksum.Sum(ip)))
 	}
-	be.PutUint16(udp[udpChecksumAt:], fold(pseudoHeader(ip, protocolUDP, len(udp))))
+	be.PutUint16(udp[udpChecksumAt:], checksum.Fold(pseudoHeader(ip, protocolUDP, len(udp))))
 	return data, headers, payload
 }
 

@@ -1,6 +1,9 @@
 package template
 
-import "github.com/pfcd/pfcd/frame"
+import (
+	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/checksum"
+)
 
 // ChecksumKind tells how a checksum is made, and where it goes.
 type ChecksumKind uint8
@@ -42,12 +45,11 @@ func (c Checksum) put(data []byte, head int, crc *icrcMaker) {
 	)
 	switch c.Kind {
 	case IPv4Checksum:
-		field, value = ip[ipv4ChecksumAt:], ^fold(sum(ip))
+		field, value = ip[ipv4ChecksumAt:], ^checksum.Fold(checksum.Sum(ip))
 	case UDPChecksum:
-		// To UDP, a checksum of zero means that there is none.
-		field, value = transport[udpChecksumAt:], uint16(0xffff-sumOfSegment(ip, protocolUDP, transport, head)%0xffff)
+		field, value = transport[udpChecksumAt:], checksum.NonZero(sumOfSegment(ip, protocolUDP, transport, head))
 	case TCPChecksum:
-		field, value = transport[tcpChecksumAt:], ^fold(sumOfSegment(ip, protocolTCP, transport, head))
+		field, value = transport[tcpChecksumAt:], ^checksum.Fold(sumOfSegment(ip, protocolTCP, transport, head))
 	case ICRC:
 		crc.put(ip, transport[:udpLen], transport[udpLen:], head-udpLen)
 		return
@@ -62,7 +64,7 @@ func (c Checksum) put(data []byte, head int, crc *icrcMaker) {
 func sumOfSegment(ip []byte, protocol int, segment []byte, head int) uint64 {
 	head = min(head+head&1, len(segment))
 	tail := max(head, (len(segment)-icrcLen)&^1)
-	return pseudoHeader(ip, protocol, len(segment)) + sum(segment[:head]) + sum(segment[tail:])
+	return pseudoHeader(ip, protocol, len(segment)) + checksum.Sum(segment[:head]) + checksum.Sum(segment[tail:])
 }
 
 // isIPv6 goes by the header's length, since a test may give it any version.
@@ -73,17 +75,5 @@ func pseudoHeader(ip []byte, protocol, length int) uint64 {
 	if isIPv6(ip) {
 		addresses = ip[8:ipv6Len]
 	}
-	return sum(addresses) + uint64(protocol+length)
+	return checksum.Sum(addresses) + uint64(protocol+length)
 }
-
-func sum(data []byte) (total uint64) {
-	for ; len(data) >= 4; data = data[4:] {
-		total += uint64(be.Uint32(data))
-	}
-	var last [4]byte
-	copy(last[:], data)
-	return total + uint64(be.Uint32(last[:]))
-}
-
-// fold takes a sum that is not zero.
-func fold(total uint64) uint16 { return uint16((total-1)%0xffff + 1) }

@@ -5,13 +5,12 @@ import (
 	"hash/crc32"
 
 	"github.com/pfcd/pfcd/frame"
+	"github.com/pfcd/pfcd/internal/checksum"
 )
 
 // icrcMaker gives what [frame.ICRC] does, but allocates nothing, and takes the same time for a frame of any size.
 type icrcMaker struct {
-	// headers has room for the eight bytes that stand for InfiniBand's local route header, for
-	// an IP header with options, and for the UDP header and the BTH.
-	headers [8 + 60 + udpLen + bthLen]byte
+	headers checksum.ICRCHeaders
 	// afterZeros[n] is what n bytes of zeros multiply the CRC's register by.
 	afterZeros [frame.MaxSize]uint32
 }
@@ -26,16 +25,7 @@ func (m *icrcMaker) init() {
 
 // put ends a UDP payload with its ICRC. All of the payload after head is zeros.
 func (m *icrcMaker) put(ip, udpHeader, payload []byte, head int) {
-	headers := append(append(append(be.AppendUint64(m.headers[:0], 1<<64-1), ip...), udpHeader...), payload[:bthLen]...)
-	// What a router or a congested switch may change counts as ones.
-	network, udp := headers[8:], headers[8+len(ip):]
-	if isIPv6(ip) {
-		be.PutUint32(network, 0x6fffffff)
-		network[7] = 0xff
-	} else {
-		network[1], network[8], network[ipv4ChecksumAt], network[ipv4ChecksumAt+1] = 0xff, 0xff, 0xff, 0xff
-	}
-	udp[udpChecksumAt], udp[udpChecksumAt+1], udp[udpLen+4] = 0xff, 0xff, 0xff
+	headers := m.headers.Masked(ip, udpHeader, payload, isIPv6(ip))
 	end := len(payload) - icrcLen
 	head = min(bthLen+max(head-bthLen, 16), end) // the library is slow with fewer bytes
 	register := ^crc32.Update(crc32.ChecksumIEEE(headers), crc32.IEEETable, payload[bthLen:head])
