@@ -97,24 +97,17 @@ func (f *Flow) Check() error {
 	case f.Stack != nil:
 		return nil
 	case src.IsValid() && dst.IsValid() && src.Is6() != dst.Is6():
-		return option.Errorf("dst-ip", "%s is %s, but the source %s is %s; give both in one family", dst, family(dst), src, family(src))
+		return option.Errorf("dst-ip", "%s is %s, but the source %s is %s; give both in one family", dst, value.Family(dst), src, value.Family(src))
 	case f.Gateway.IsValid() && !src.IsValid():
 		return option.Errorf("", "gateway needs src-ip, a free address on the gateway's subnet, to ask from")
 	case f.Gateway.IsValid() && f.Gateway.Is6() != src.Is6():
-		return option.Errorf("gateway", "%s is %s, but the source %s is %s; give both in one family", f.Gateway, family(f.Gateway), src, family(src))
+		return option.Errorf("gateway", "%s is %s, but the source %s is %s; give both in one family", f.Gateway, value.Family(f.Gateway), src, value.Family(src))
 	case h.Protocol != template.RoCE && h.QP != 0:
 		return option.Errorf("qp", "only RoCEv2 has queue pairs; set protocol to roce, or leave qp out")
 	case h.Protocol == template.RoCE && cmp.Or(h.DstPort, template.Port(frame.RoCEPort)) != template.Port(frame.RoCEPort):
 		return option.Errorf("dst-port", "RoCEv2 always goes to port %d; leave dst-port out, and vary src-port for entropy", frame.RoCEPort)
 	}
 	return f.fitSizes()
-}
-
-func family(a netip.Addr) string {
-	if a.Is6() {
-		return "IPv6"
-	}
-	return "IPv4"
 }
 
 // Fit checks the flow against the port that sends it. Its error is an [option.Error] with the flow's key.

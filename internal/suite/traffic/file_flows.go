@@ -86,7 +86,7 @@ func (f *File) checkStart(node *yamlfile.Node, start time.Duration) error {
 // checkRoute refuses a flow that its ports have no addresses for.
 func (f *File) checkRoute(node *yamlfile.Node, flow *testbed.Flow) error {
 	source, destination := flow.Frame.SrcIP.First, flow.Frame.DstIP.First
-	switch kind := family(cmp.Or(source, destination)); {
+	switch kind := value.Family(cmp.Or(source, destination)); {
 	case len(f.Test.Ports[flow.From].Gateways) > 0 && !flow.Gateway.IsValid() && node.Get("dst-mac") == nil:
 		return node.Errorf(`this flow is %s, but the routed port %s has no %[1]s gateway; give the port an "address" and a "gateway" of that family`,
 			kind, value.Quote(f.PortName(flow.From)))

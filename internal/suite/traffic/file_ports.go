@@ -59,7 +59,7 @@ func (f *File) readPort(node *yamlfile.Node) (p testbed.Port, err error) {
 	}
 	for _, gateway := range p.Gateways {
 		if !hasFamily(p.Addresses, gateway) {
-			return p, node.Get("gateway").Errorf(`gateway: %s is %s, but the port has no %[2]s "address" to ask from; add a free one of the gateway's subnet`, gateway, family(gateway))
+			return p, node.Get("gateway").Errorf(`gateway: %s is %s, but the port has no %[2]s "address" to ask from; add a free one of the gateway's subnet`, gateway, value.Family(gateway))
 		}
 		if slices.Contains(p.Addresses, gateway) {
 			return p, node.Get("gateway").Errorf(`gateway: %s is the port's own address; give the router's`, gateway)
@@ -106,11 +106,4 @@ func readAddresses(node *yamlfile.Node, addresses *[]netip.Addr) error {
 
 func hasFamily(addresses []netip.Addr, model netip.Addr) bool {
 	return slices.ContainsFunc(addresses, func(a netip.Addr) bool { return a.Is6() == model.Is6() })
-}
-
-func family(address netip.Addr) string {
-	if address.Is6() {
-		return "IPv6"
-	}
-	return "IPv4"
 }

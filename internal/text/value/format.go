@@ -2,6 +2,7 @@ package value
 
 import (
 	"math"
+	"net/netip"
 	"strconv"
 	"strings"
 	"unicode"
@@ -85,4 +86,12 @@ func decimals(v float64, places int) string {
 		s = strings.TrimSuffix(strings.TrimRight(s, "0"), ".")
 	}
 	return s
+}
+
+// Family names that of an address.
+func Family(address netip.Addr) string {
+	if address.Is6() {
+		return "IPv6"
+	}
+	return "IPv4"
 }
