@@ -35,11 +35,6 @@ func Exactly(id string, value float64) Measurement { return Within(id, value, va
 // Between takes the middle of a range as the value.
 func Between(id string, low, high float64) Measurement { return Within(id, (low+high)/2, low, high) }
 
-// Around is for a quantity that may be off by so much either way, and is never negative.
-func Around(id string, value, off float64) Measurement {
-	return Within(id, value, max(value-off, 0), value+off)
-}
-
 // On returns the measurement as one of a priority.
 func (m Measurement) On(p frame.Priority) Measurement {
 	m.Priority = new(int(p))

@@ -23,16 +23,7 @@ const (
 	RestrictedPath = Path + "/restricted"
 )
 
-// DialService returns the test bed of the service at a control socket.
-func DialService(ctx context.Context, clock host.Clock, socket string) (*Client, error) {
-	stream, err := OpenService(ctx, socket)
-	if err != nil {
-		return nil, err
-	}
-	return Connect(ctx, clock, stream)
-}
-
-// DialRestricted is [DialService] for a program that acts for others, by [RestrictedPath].
+// DialRestricted returns the test bed at a service's [RestrictedPath], for a program that acts for others.
 func DialRestricted(ctx context.Context, clock host.Clock, socket string) (*Client, error) {
 	stream, err := openPath(ctx, socket, RestrictedPath)
 	if err != nil {
@@ -41,7 +32,8 @@ func DialRestricted(ctx context.Context, clock host.Clock, socket string) (*Clie
 	return Connect(ctx, clock, stream)
 }
 
-// OpenService returns the stream for [DialService]. Errors of the socket are wrapped.
+// OpenService returns a stream to the test bed of the service at a control socket, for [Connect].
+// Errors of the socket are wrapped.
 func OpenService(ctx context.Context, socket string) (io.ReadWriteCloser, error) {
 	return openPath(ctx, socket, Path)
 }

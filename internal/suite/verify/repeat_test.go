@@ -11,7 +11,7 @@ import (
 
 func TestTheWorstRunCountsAndAllAreMeasured(t *testing.T) {
 	run := func(result string, xoff float64) *Outcome {
-		return &Outcome{Result: result, Reason: result, Tries: 1, Measurements: []report.Measurement{report.Around("xoff_bytes", xoff, 1)}}
+		return &Outcome{Result: result, Reason: result, Tries: 1, Measurements: []report.Measurement{report.Between("xoff_bytes", xoff-1, xoff+1)}}
 	}
 	want := &Outcome{
 		Result: report.Fail, Reason: "in 1 of 3 runs: fail", Tries: 3, Runs: &Runs{1, 1, 1},
