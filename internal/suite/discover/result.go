@@ -15,7 +15,6 @@ import (
 	"github.com/pfcd/pfcd/internal/suite/device"
 	"github.com/pfcd/pfcd/internal/suite/measure"
 	"github.com/pfcd/pfcd/internal/suite/reference"
-	"github.com/pfcd/pfcd/internal/version"
 )
 
 // Occasion is what a result tells besides what was found.
@@ -35,17 +34,11 @@ type Occasion struct {
 
 // Result is the document of a run.
 type Result struct {
-	Schema    int       `json:"schema"`
-	Command   string    `json:"command"`
-	Version   string    `json:"version"`
-	StartedAt time.Time `json:"started_at"`
-	Seconds   float64   `json:"seconds"`
-	Name      string    `json:"name"`
+	report.Heading
+	Name string `json:"name"`
 	report.Bench
-	Fault       string  `json:"fault,omitempty"`
-	Simulated   bool    `json:"simulated"`
-	Seed        *uint64 `json:"seed,omitempty"`
-	Interrupted bool    `json:"interrupted"`
+	reference.Origin
+	Interrupted bool `json:"interrupted"`
 	// Lossless is empty if the switch has no lossless priority, and Obeyed if no pause stops it.
 	// Both are nil unless that is known of every priority.
 	Lossless []int `json:"lossless"`
@@ -99,27 +92,13 @@ func priorities(set frame.Priorities) string {
 	return "priorities " + set.String()
 }
 
-func numbers(set frame.Priorities) []int {
-	list := []int{}
-	for p := range set.All() {
-		list = append(list, int(p))
-	}
-	return list
-}
-
 // NewResult takes what [Run] has returned.
 func NewResult(o Occasion, found *Found, err error) *Result {
 	r := &Result{
-		Schema: report.Schema, Command: "discover", Version: version.String(), StartedAt: o.StartedAt.UTC(), Seconds: o.Took.Seconds(),
-		Name: o.Name, Simulated: o.Seed != nil, Seed: o.Seed, Interrupted: errors.Is(err, context.Canceled),
-		Measurements: []report.Measurement{}, Absent: []Absent{}, NotFound: []NotFound{}, Warnings: []string{}, Found: found,
+		Heading: report.NewHeading("discover", o.StartedAt, o.Took), Name: o.Name, Interrupted: errors.Is(err, context.Canceled),
+		Measurements: []report.Measurement{}, Absent: []Absent{}, NotFound: []NotFound{}, Found: found,
 	}
-	if r.Simulated {
-		r.Warnings = append(r.Warnings, reference.SimulatedNote)
-	}
-	if o.Fault != bridge.NoFault {
-		r.Fault = o.Fault.String()
-	}
+	r.Origin, r.Warnings = reference.NewOrigin(o.Fault, o.Seed)
 	if err != nil && !r.Interrupted {
 		r.Error = err.Error()
 	}
@@ -145,10 +124,10 @@ func (r *Result) add(f *Found) {
 		r.Warnings = append(r.Warnings, "Some switches have PFC only toward a peer that speaks DCBX. For such a one, give --device a file with dcbx: true.")
 	}
 	if f.Settled {
-		r.Lossless, r.Obeyed = numbers(f.Lossless), numbers(f.Obeyed)
+		r.Lossless, r.Obeyed = report.Numbers(f.Lossless), report.Numbers(f.Obeyed)
 	}
 	for _, u := range f.Unknown {
-		r.NotFound = append(r.NotFound, NotFound{u.What, numbers(u.Priorities), u.Reason})
+		r.NotFound = append(r.NotFound, NotFound{u.What, report.Numbers(u.Priorities), u.Reason})
 	}
 	if f.Maps != nil && f.Maps.Trust() == measure.TrustsPCP {
 		r.addPCPMap(f)

@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// SimulatedNote is in every output of a simulated run.
-	SimulatedNote    = "This run was simulated: no frame left this machine, and it says nothing of a real device."
 	maxSimulatedRate = 10 * frame.Gbps
 	// cableDelay is that of three meters.
 	cableDelay = 15 * time.Nanosecond

@@ -3,11 +3,11 @@ package traffic
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/pfcd/pfcd/internal/report"
 	"github.com/pfcd/pfcd/internal/suite/device"
 	"github.com/pfcd/pfcd/internal/testbed"
-	"github.com/pfcd/pfcd/internal/version"
 )
 
 // NotStarted returns the result of a test that an error has kept from beginning. file and lab may be nil.
@@ -25,7 +25,7 @@ func NotStarted(file *File, lab *Lab, err error) *Result {
 
 func newResult(file *File, lab *Lab) *Result {
 	r := &Result{
-		Schema: report.Schema, Command: "test", Version: version.String(), Name: file.Name, Device: file.Device.Name, Bench: file.Device.Bench("", nil),
+		Heading: report.NewHeading("test", time.Time{}, 0), Name: file.Name, Device: file.Device.Name, Bench: file.Device.Bench("", nil),
 		Ports: []Port{}, Hosts: []Host{}, Flows: []Flow{}, Links: []report.Link{}, Expectations: []Expectation{}, Measurements: []report.Measurement{}, Warnings: []string{},
 	}
 	lab.describe(r)

@@ -194,10 +194,7 @@ func (l *Lab) describe(r *Result) {
 		return
 	}
 	if r.Device = "the reference switch"; l.Seed != nil {
-		r.Device, r.Simulated, r.Seed = fmt.Sprintf("the simulated reference switch (seed %d)", *l.Seed), true, l.Seed
-		r.Warnings = append(r.Warnings, reference.SimulatedNote)
+		r.Device = fmt.Sprintf("the simulated reference switch (seed %d)", *l.Seed)
 	}
-	if l.Fault != core.NoFault {
-		r.Fault = l.Fault.String()
-	}
+	r.Origin, r.Warnings = reference.NewOrigin(l.Fault, l.Seed)
 }

@@ -3,28 +3,21 @@ package traffic
 import (
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/pfcd/pfcd/internal/report"
+	"github.com/pfcd/pfcd/internal/suite/reference"
 )
 
 // Result is the document of a test, final or so far.
 type Result struct {
-	Schema  int    `json:"schema"`
-	Command string `json:"command"`
-	Version string `json:"version"`
+	report.Heading
 	// Name is that of the test, and Device that of what it ran through.
 	Name   string `json:"name"`
 	Device string `json:"device"`
 	report.Bench
-	StartedAt time.Time `json:"started_at"`
-	// Seconds is the whole run by the wall clock, and WindowSeconds the time that the figures cover.
-	Seconds       float64 `json:"seconds"`
+	reference.Origin
+	// WindowSeconds is the time that the figures cover.
 	WindowSeconds float64 `json:"window_seconds"`
-	Fault         string  `json:"fault,omitempty"`
-	// Seed is nil unless the run was simulated.
-	Simulated bool    `json:"simulated"`
-	Seed      *uint64 `json:"seed,omitempty"`
 	// While it is Running, frames that are on their way count as lost, and nothing is judged.
 	Running     bool `json:"running"`
 	Interrupted bool `json:"interrupted"`

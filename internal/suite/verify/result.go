@@ -4,15 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/pfcd/pfcd/internal/dcb/bridge"
 	"github.com/pfcd/pfcd/internal/report"
 	"github.com/pfcd/pfcd/internal/suite/compare"
 	"github.com/pfcd/pfcd/internal/suite/device"
 	"github.com/pfcd/pfcd/internal/suite/reference"
 	"github.com/pfcd/pfcd/internal/text/value"
-	"github.com/pfcd/pfcd/internal/version"
 )
 
 // Skipped is the result of a case that the device or its description does not allow.
@@ -20,19 +17,12 @@ const Skipped = "skipped"
 
 // Result is the outcome of a whole run.
 type Result struct {
-	Schema    int       `json:"schema"`
-	Command   string    `json:"command"`
-	Version   string    `json:"version"`
-	StartedAt time.Time `json:"started_at"`
-	Seconds   float64   `json:"seconds"`
-	Device    string    `json:"device"`
+	report.Heading
+	Device string `json:"device"`
 	report.Bench
-	Fault string `json:"fault,omitempty"`
-	// Seed is nil unless the run was simulated.
-	Simulated bool       `json:"simulated"`
-	Seed      *uint64    `json:"seed,omitempty"`
-	Marking   []Marking  `json:"marking"`
-	Cases     []*Outcome `json:"cases"`
+	reference.Origin
+	Marking []Marking  `json:"marking"`
+	Cases   []*Outcome `json:"cases"`
 	// NotRun counts the cases that an interrupt or an error left out, and NotRunCases names them.
 	NotRun      int      `json:"not_run"`
 	NotRunCases []string `json:"not_run_cases"`
@@ -109,19 +99,13 @@ func (r *Result) Count(result string) (n int) {
 
 func newResult(options Options) *Result {
 	r := &Result{
-		Schema: report.Schema, Command: "verify", Version: version.String(), StartedAt: options.Now().UTC(), Device: device.Unnamed,
-		Simulated: options.Seed != nil, Seed: options.Seed,
-		Marking: []Marking{}, Cases: []*Outcome{}, NotRunCases: []string{}, Warnings: []string{},
+		Heading: report.NewHeading("verify", options.Now(), 0), Device: device.Unnamed,
+		Marking: []Marking{}, Cases: []*Outcome{}, NotRunCases: []string{},
 	}
 	if options.Device != nil {
 		r.Device, r.Bench = options.Device.Name, options.Device.Bench("", nil)
 	}
-	if r.Simulated {
-		r.Warnings = append(r.Warnings, reference.SimulatedNote)
-	}
-	if options.Fault != bridge.NoFault {
-		r.Fault = options.Fault.String()
-	}
+	r.Origin, r.Warnings = reference.NewOrigin(options.Fault, options.Seed)
 	return r
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/pfcd/pfcd/internal/report"
+	"github.com/pfcd/pfcd/internal/suite/reference"
 	"github.com/pfcd/pfcd/internal/suite/traffic"
 )
 
@@ -24,7 +25,7 @@ func storm(flows int) *traffic.Result {
 	}
 	latency[60] = new(0.3)
 	r := &traffic.Result{
-		Name: "storm " + hostile, Device: "leaf", WindowSeconds: 1, Simulated: true, Seed: new(uint64(7)), Warnings: []string{"mind " + hostile},
+		Name: "storm " + hostile, Device: "leaf", WindowSeconds: 1, Origin: reference.Origin{Simulated: true, Seed: new(uint64(7))}, Warnings: []string{"mind " + hostile},
 		Ports: []traffic.Port{{Name: "a", Interface: "eth1"}, {Name: "b", Interface: "eth2", Host: hostile}},
 		Links: []report.Link{{Name: "b", Direction: report.Sent, Priorities: []report.PriorityRow{
 			{Priority: 3, Row: report.Row{XOFFFrames: 1200, PausedSeconds: 0.3, Unknown: []string{"lapses"}}},

@@ -4,11 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfcd/pfcd/internal/suite/reference"
 	"github.com/pfcd/pfcd/internal/suite/verify"
 )
 
 func TestOnlyASimulatedRunSaysSoAboveItsHeading(t *testing.T) {
-	for _, r := range []*verify.Result{{Device: "leaf1"}, {Device: "leaf1", Simulated: true, Seed: new(uint64(7))}} {
+	for _, r := range []*verify.Result{{Device: "leaf1"}, {Device: "leaf1", Origin: reference.Origin{Simulated: true, Seed: new(uint64(7))}}} {
 		var page strings.Builder
 		if err := Write(&page, r); err != nil {
 			t.Fatal(err)
