@@ -45,28 +45,21 @@ func (c *ctl) printResults(await func() (*remote.Job, error), unstarted func(err
 	default:
 		return c.printOutcome(job, err)
 	}
-	writeErr, err := writeResults(&reports, outputs.junit, outputs.html), c.printOutcome(job, err)
+	writeErr, err := writeResults(&reports, outputs), c.printOutcome(job, err)
 	if e, ok := errors.AsType[*exitError](err); writeErr != nil && ok && e.cause == nil {
 		return writeErr
 	}
 	return errors.Join(err, writeErr)
 }
 
-func writeResults(r *remote.Reports, junit, page *outputFile) (err error) {
-	var writeJUnit, writePage func(io.Writer) error
+func writeResults(r *remote.Reports, o resultOutputs) error {
 	switch {
 	case r.Test != nil:
-		writeJUnit, writePage = r.Test.WriteJUnit, func(w io.Writer) error { return traffichtml.Write(w, r.Test) }
+		return o.write(r.Test.WriteJUnit, func(w io.Writer) error { return traffichtml.Write(w, r.Test) })
 	case r.Verify != nil:
-		writeJUnit, writePage = r.Verify.WriteJUnit, func(w io.Writer) error { return verifyhtml.Write(w, r.Verify) }
-	case junit != nil || page != nil:
+		return o.write(r.Verify.WriteJUnit, func(w io.Writer) error { return verifyhtml.Write(w, r.Verify) })
+	case o != resultOutputs{}:
 		return errors.New("--junit and --html need the report of a test or of verify, and this job has none")
 	}
-	if junit != nil {
-		err = junit.commit(writeJUnit(junit))
-	}
-	if page != nil {
-		err = errors.Join(err, page.commit(writePage(page)))
-	}
-	return err
+	return nil
 }

@@ -3,15 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pfcd/pfcd/internal/engine"
-	"github.com/pfcd/pfcd/internal/exit"
-	"github.com/pfcd/pfcd/internal/host/lab"
 	"github.com/pfcd/pfcd/internal/report"
 	"github.com/pfcd/pfcd/internal/suite/demo"
 	"github.com/pfcd/pfcd/internal/text/value"
@@ -63,37 +59,4 @@ func (a *app) runDemo(ctx context.Context, scenario *demo.Scenario) error {
 		}
 		return errors.Join(err, a.print(result.Report, result.WriteText))
 	})
-}
-
-// cable makes a veth pair for each cable, inside the lab.
-func cable(cables [][2]string, mtu int) error {
-	for _, ends := range cables {
-		if err := lab.Veth(ends[0], ends[1], mtu); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// inLab runs the same command line again in a private namespace, and there
-// calls run.
-func (a *app) inLab(ctx context.Context, run func(context.Context) error) error {
-	var err error
-	if lab.Inside() {
-		if err = lab.Prepare(); err == nil {
-			return run(ctx)
-		}
-	} else {
-		defer exit.Postpone()() // the child keeps its own time, and would die with us
-		var status int
-		if status, err = lab.Reexec(ctx, a.args); status != statusDone {
-			return &exitError{status: status}
-		}
-	}
-	if errors.Is(err, lab.ErrForbidden) {
-		program, _ := os.Executable() // Reexec has found it already
-		return fmt.Errorf("%w\nRun it as root instead; it still touches none of the host's interfaces:\n  sudo %s %s\n"+
-			"In a container, add: --cap-add SYS_ADMIN --cap-add NET_ADMIN", err, program, a.args[0])
-	}
-	return err
 }

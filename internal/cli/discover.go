@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.uber.org/zap"
 
 	"github.com/pfcd/pfcd/internal/exit"
 	"github.com/pfcd/pfcd/internal/job/bridge"
@@ -93,13 +92,8 @@ func (d *discoverRun) run(ctx context.Context) error {
 		return err
 	}
 	defer page.abandon()
-	// The trials provoke what the engine would warn of.
-	log := d.log
-	if d.logLevel == "" {
-		log = zap.NewNop()
-	}
 	d.occasion.StartedAt, d.options.Progress = time.Now(), d.showStep
-	found, err := d.measure(ctx, log)
+	found, err := d.measure(ctx, d.suiteLog())
 	d.screen.Show()
 	if d.occasion.Took = time.Since(d.occasion.StartedAt); ctx.Err() != nil {
 		err = ctx.Err()

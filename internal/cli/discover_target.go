@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 
 	"go.uber.org/zap"
 
 	"github.com/pfcd/pfcd/internal/engine"
 	"github.com/pfcd/pfcd/internal/host/lab"
 	"github.com/pfcd/pfcd/internal/job/bridge"
-	"github.com/pfcd/pfcd/internal/option"
 	"github.com/pfcd/pfcd/internal/suite/device"
 	"github.com/pfcd/pfcd/internal/suite/discover"
 	"github.com/pfcd/pfcd/internal/suite/reference"
@@ -97,14 +95,6 @@ func (d *discoverRun) useReference(described *device.Device) error {
 		return badInput("%w", err)
 	}
 	return nil
-}
-
-func parseSeed(text string) (uint64, error) {
-	seed, err := option.Number[uint64](0, math.MaxInt64)(cmp.Or(text, "1"))
-	if err != nil {
-		return 0, badInput("--seed: %w", err)
-	}
-	return seed, nil
 }
 
 // measure runs where the flags say.

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 
+	"go.uber.org/zap"
+
 	"github.com/pfcd/pfcd/internal/text/logs"
 )
 
@@ -17,4 +19,13 @@ func (a *app) openLog(levelName, format string) error {
 	}
 	a.stderr.log.Store(a.log)
 	return nil
+}
+
+// suiteLog is silent unless the user has asked for a level. A suite provokes what the engine
+// would warn of, and its result has the warnings that matter.
+func (a *app) suiteLog() *zap.Logger {
+	if a.logLevel == "" {
+		return zap.NewNop()
+	}
+	return a.log
 }

@@ -4,44 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
+	"github.com/pfcd/pfcd/internal/exit"
 	"github.com/pfcd/pfcd/internal/text/paths"
 )
-
-// refuseOverwrites refuses an output that is also an input or another output,
-// under whatever name. The maps lead from a flag's name to its path, which may
-// be empty. An argument goes by words, such as "the capture".
-func refuseOverwrites(inputs, outputs map[string]string) error {
-	taken := map[string]string{}
-	maps.Copy(taken, inputs)
-	for _, output := range slices.Sorted(maps.Keys(outputs)) {
-		for _, other := range slices.Sorted(maps.Keys(taken)) {
-			if paths.Same(outputs[output], taken[other]) {
-				return badInput("%s %s is the same file as %s (%s), and would overwrite it; choose another name",
-					asFlag(output), outputs[output], asFlag(other), taken[other])
-			}
-		}
-		taken[output] = outputs[output]
-	}
-	return nil
-}
-
-func asFlag(name string) string {
-	if strings.Contains(name, " ") {
-		return name
-	}
-	return "--" + strings.TrimPrefix(name, "--")
-}
 
 // outputFile replaces a regular file only once it is whole, so a command that
 // fails leaves an earlier one as it was.
@@ -136,4 +110,17 @@ func createResultOutputs(junitPath, htmlPath string) (resultOutputs, error) {
 func (o resultOutputs) abandon() {
 	o.junit.abandon()
 	o.html.abandon()
+}
+
+// write fills each file that was asked for. One that fails does not cost the other.
+func (o resultOutputs) write(junit, page func(io.Writer) error) (err error) {
+	// After a signal, a slow host must not cost the files of what has been measured.
+	defer exit.Postpone()()
+	if o.junit != nil {
+		err = o.junit.commit(junit(o.junit))
+	}
+	if o.html != nil {
+		err = errors.Join(err, o.html.commit(page(o.html)))
+	}
+	return err
 }

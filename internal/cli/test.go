@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -177,12 +178,5 @@ func (t *testRun) report(o resultOutputs, result *traffic.Result) (err error) {
 	if t.json || len(result.Links) > 0 {
 		err = t.print(result, result.WriteText)
 	}
-	defer exit.Postpone()()
-	if o.junit != nil {
-		err = errors.Join(err, o.junit.commit(result.WriteJUnit(o.junit)))
-	}
-	if o.html != nil {
-		err = errors.Join(err, o.html.commit(traffichtml.Write(o.html, result)))
-	}
-	return err
+	return errors.Join(err, o.write(result.WriteJUnit, func(w io.Writer) error { return traffichtml.Write(w, result) }))
 }

@@ -3,11 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"time"
-
-	"go.uber.org/zap"
 
 	"github.com/pfcd/pfcd/internal/engine"
 	"github.com/pfcd/pfcd/internal/host/lab"
@@ -65,18 +62,14 @@ func (t *testRun) readFlags() (_ *traffic.Lab, err error) {
 	read("host-rate", t.hostRate, option.Into(&target.HostRate, value.Speed))
 	read("fault", t.fault, bridge.FaultOption(&target.Fault).Set)
 	if t.sim {
-		read("seed", cmp.Or(t.seed, "1"), option.Into(&target.Seed, option.Optional(option.Number[uint64](0, math.MaxInt64))))
+		read("seed", cmp.Or(t.seed, "1"), option.Into(&target.Seed, option.Optional(readSeed)))
 	}
 	return target, err
 }
 
 // play runs the test where the flags say. Its result is nil if the test could not begin.
 func (t *testRun) play(ctx context.Context) (result *traffic.Result, err error) {
-	// The result has every warning of the test's jobs.
-	log := t.log
-	if t.logLevel == "" {
-		log = zap.NewNop()
-	}
+	log := t.suiteLog()
 	var runErr error
 	follow := func(running *traffic.Running) { result, runErr = t.follow(running) }
 	switch began := time.Now(); {

@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.uber.org/zap"
 
 	"github.com/pfcd/pfcd/internal/job"
 	"github.com/pfcd/pfcd/internal/job/bridge"
@@ -19,7 +16,6 @@ import (
 	"github.com/pfcd/pfcd/internal/suite/compare"
 	"github.com/pfcd/pfcd/internal/suite/verify"
 	"github.com/pfcd/pfcd/internal/suite/verify/cases"
-	"github.com/pfcd/pfcd/internal/suite/verify/html"
 	"github.com/pfcd/pfcd/internal/text/yamlfile"
 )
 
@@ -156,68 +152,4 @@ func (a *app) listCases(args []string) error {
 		t.Wrap(fmt.Sprintf("%-24s", c.Name), c.Stimulus+" "+c.Expected)
 	}
 	return a.print(map[string]any{"schema": report.Schema, "cases": list}, t.Write)
-}
-
-func (a *app) runVerify(ctx context.Context, f *verifyFlags, options verify.Options, test tester) error {
-	ctx, stop := untilHangup(ctx)
-	defer stop()
-	// A file that cannot be written should show now, and not after the last case.
-	outputs, err := createResultOutputs(f.junit, f.html)
-	defer outputs.abandon()
-	if err != nil {
-		return errors.Join(err, a.reportVerify(f, outputs, verify.NotStarted(options, err)))
-	}
-	// Traces make garbage, and each collection holds up the timed threads.
-	debug.SetGCPercent(400)
-	// The cases provoke what the engine would warn of.
-	log := a.log
-	if a.logLevel == "" {
-		log = zap.NewNop()
-	}
-	a.showProgress(&options)
-	result, err := test(ctx, log, options)
-	if a.screen.Show(); result == nil {
-		return err
-	}
-	if f.earlier != nil && len(result.Cases) > 0 {
-		err = errors.Join(err, result.Compare(f.earlier, f.allowed))
-	}
-	if err = errors.Join(err, a.reportVerify(f, outputs, result)); err != nil {
-		if len(result.Cases) > 0 {
-			return &exitError{statusFailed, err}
-		}
-		return err
-	}
-	return verdictError(&result.Check)
-}
-
-func (a *app) reportVerify(f *verifyFlags, o resultOutputs, result *verify.Result) (err error) {
-	f.reported = true
-	// For people, the error is all that there is to say of a run that never began.
-	if a.json || result.Error == "" || len(result.Cases) > 0 {
-		err = a.print(result, func(w io.Writer) error { return result.WriteText(w, f.verbose) })
-	}
-	if o.junit != nil {
-		err = errors.Join(err, o.junit.commit(result.WriteJUnit(o.junit)))
-	}
-	if o.html != nil {
-		err = errors.Join(err, o.html.commit(html.Write(o.html, result)))
-	}
-	return err
-}
-
-// showProgress keeps the latest results in view on a terminal, and elsewhere
-// writes each as a line.
-func (a *app) showProgress(options *verify.Options) {
-	const shown = 12
-	var lines []string
-	options.Progress = func(i int, c *verify.Case) {
-		a.screen.Show(append(lines[max(len(lines)-shown, 0):len(lines):len(lines)],
-			fmt.Sprintf("  %-28s running, %d of %d. Ctrl-C ends it.", c.Name, i+1, len(options.Cases)))...)
-	}
-	options.Done = func(o *verify.Outcome) {
-		if lines = append(lines, o.Line()); !a.screen.IsTerminal() {
-			_, _ = fmt.Fprintf(a.screen, "%2d/%d%s\n", len(lines), len(options.Cases), o.Line())
-		}
-	}
 }

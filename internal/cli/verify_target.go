@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"go.uber.org/zap"
 
@@ -128,12 +127,4 @@ func simulateFile(options *verify.Options, seed uint64, path string, given map[s
 		return fmt.Errorf("%s has one port, so it describes an end device; --sim has only a switch", path)
 	}
 	return options.SimulateDescribed(seed, d)
-}
-
-// withLabPorts adds the reference switch's ports to the flags, for a description that has none.
-func withLabPorts(root *yamlfile.Node, given map[string]string) map[string]string {
-	if root.Get("ports") == nil {
-		given["ports"] = strings.Join(reference.Device(reference.Speed, false).Fabric(false).Interfaces(), ",")
-	}
-	return given
 }
