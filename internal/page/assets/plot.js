@@ -146,14 +146,22 @@ class Plot {
    * @returns {(value: number) => number} the height of a value on the canvas
    */
   yAxis(peak, title, leastStep = 0) {
-    const step = Math.max(leastStep, roundStep(peak / 5)), steps = Math.ceil(peak / step - 1e-3);
+    const step = Math.max(leastStep, roundStep(peak / 5));
+    this.yTitle(title);
+    return this.yGrid(step, Math.ceil(peak / step - 1e-3), value => value.toLocaleString('en-US', {notation: 'compact', maximumSignificantDigits: 3}));
+  }
+
+  /**
+   * Draws so many steps above zero, each with its rule and label.
+   * @param {number} step @param {number} steps @param {(value: number) => string} textOf
+   * @returns {(value: number) => number} the height of a value on the canvas
+   */
+  yGrid(step, steps, textOf) {
     const y = value => this.bottom - value / (steps * step) * (this.bottom - this.top);
     for (let i = 0; i <= steps; i++) {
       if (i > 0) this.use('rule').fillRect(this.left, Math.round(y(i * step)), this.width, 1);
-      const text = (i * step).toLocaleString('en-US', {notation: 'compact', maximumSignificantDigits: 3});
-      this.label(text, this.left - 6, y(i * step), 'right');
+      this.label(textOf(i * step), this.left - 6, y(i * step), 'right');
     }
-    this.yTitle(title);
     return y;
   }
 

@@ -66,14 +66,11 @@ class HistoryChart {
 
   /** @param {number} peak @returns {(value: number) => number} */
   valueAxis(peak) {
-    const {plot} = this, step = roundStep(peak / (this.measure === PAUSED ? 5 : 3)), steps = Math.ceil(peak / step - 0.03);
-    const y = value => plot.bottom - value / (steps * step) * (plot.bottom - plot.top);
-    for (let i = 0; i <= steps; i++) {
-      const [size, prefix] = unitFor([[1e12, 'T'], [1e9, 'G'], [1e6, 'M'], [1e3, 'k'], [1, '']], i * step);
-      if (i > 0) plot.use('rule').fillRect(plot.left, Math.round(y(i * step)), plot.width, 1);
-      plot.label(decimals(i * step / size) + prefix, plot.left - 6, y(i * step), 'right');
-    }
-    return y;
+    const step = roundStep(peak / (this.measure === PAUSED ? 5 : 3));
+    return this.plot.yGrid(step, Math.ceil(peak / step - 0.03), value => {
+      const [size, prefix] = unitFor([[1e12, 'T'], [1e9, 'G'], [1e6, 'M'], [1e3, 'k'], [1, '']], value);
+      return decimals(value / size) + prefix;
+    });
   }
 
   /** @param {number} span in seconds */
