@@ -27,8 +27,8 @@ type breach struct{ file, what string }
 
 // exceptions gives the reason for each breach that is allowed.
 var exceptions = map[breach]string{
-	{"internal/suite/verify/try.go", "imports os/exec"}:          "a device file's pfc-counter is a real program",
-	{"internal/suite/verify/try.go", "uses context.WithTimeout"}: "which runs in real time",
+	{"internal/suite/verify/counter.go", "imports os/exec"}:          "a device file's pfc-counter is a real program",
+	{"internal/suite/verify/counter.go", "uses context.WithTimeout"}: "which runs in real time",
 	{"internal/suite/device/file.go", "asserts the kind of a job"}: "it takes back the settings of a switch job " +
 		"that it has just read itself, so there is no other kind to tell it from",
 	{"internal/suite/traffic/file_pauses.go", "asserts the kind of a job"}: "it does the same with a send job",

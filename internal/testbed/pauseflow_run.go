@@ -3,23 +3,16 @@ package testbed
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/pfcd/pfcd/frame"
-	"github.com/pfcd/pfcd/internal/dcb/responder"
 	"github.com/pfcd/pfcd/internal/engine"
 	"github.com/pfcd/pfcd/internal/host"
 	"github.com/pfcd/pfcd/internal/job"
-	"github.com/pfcd/pfcd/internal/job/respond"
-	"github.com/pfcd/pfcd/internal/job/send"
-	"github.com/pfcd/pfcd/internal/snapshot"
 	"github.com/pfcd/pfcd/internal/text/value"
 )
-
-var errNotSteered = errors.New("only a steered test can restart a flow")
 
 // position is how far a pause flow has come since it was last started anew.
 type position struct {
@@ -63,21 +56,6 @@ type pauseFlowRun struct {
 	from      position
 	suspended bool
 	delay     time.Duration
-}
-
-// pauseTotals is the figures of some runs of a pause flow.
-type pauseTotals struct {
-	send.Streamed
-	snapshot.Lapses
-}
-
-func (t *pauseTotals) add(port *snapshot.Port) {
-	s := send.StreamedBy(port)
-	t.Frames, t.Bytes, t.Missed = t.Frames+s.Frames, t.Bytes+s.Bytes, t.Missed+s.Missed
-	for p := range port.Sent.Configured.All() {
-		row := &port.Sent.Rows[p]
-		t.Count[p], t.Longest[p] = t.Count[p]+row.Lapses, max(t.Longest[p], row.LongestLapse.Ceil())
-	}
 }
 
 func newPauseFlows(r *localRun) *pauseFlows {
@@ -181,72 +159,7 @@ func (all *pauseFlows) halt() {
 	}
 }
 
-func (all *pauseFlows) steer(place int, c respond.Change) error {
-	all.using.Lock()
-	defer all.using.Unlock()
-	if place >= len(all.flows) || all.flows[place] == nil {
-		return fmt.Errorf("no port of this host sends pause flow %d", place)
-	}
-	f := all.flows[place]
-	switch sends := c.Transmit == respond.Restart || c.Transmit == respond.Continue && f.suspended; {
-	case c.Transmit == 0 || c != respond.Change{Transmit: c.Transmit, At: c.At}:
-		return errors.New("a pause flow can only be restarted, ended, suspended and continued")
-	case c.Transmit == respond.Restart && !all.test.Steered:
-		return errNotSteered
-	case sends && all.over:
-		return errors.New("the test has ended")
-	case c.Transmit == respond.Restart:
-		all.end(f)
-		f.from = position{}
-		return all.launch(f, c.At, f.Start)
-	case sends:
-		return all.launch(f, 0, f.delay)
-	case c.Transmit == respond.End:
-		all.end(f)
-	case c.Transmit == respond.Suspend && f.working():
-		all.suspend(f)
-	}
-	return nil
-}
-
 func (all *pauseFlows) elapsed() time.Duration { return all.host.Wall().Sub(all.start) }
-
-// launch starts a flow after a delay, which counts from the given time of the test or from now.
-func (all *pauseFlows) launch(f *pauseFlowRun, at, delay time.Duration) error {
-	f.settle()
-	j, err := all.jobOf(f)
-	if err == nil {
-		err = all.open(context.Background(), f, j)
-	}
-	if err != nil {
-		return err
-	}
-	// Flows that were started together keep their distances, as far as opening the ports allows.
-	if at == 0 {
-		at = all.elapsed()
-	}
-	f.suspended, f.part.start = false, max(at+delay, all.elapsed())
-	f.run.BeginAt(all.bed.engine.Log, all.start.Add(f.part.start))
-	return nil
-}
-
-func (all *pauseFlows) end(f *pauseFlowRun) {
-	if f.suspended = false; f.run != nil {
-		f.run.Stop()
-		host.Await(all.host, f.run.Worked())
-	}
-}
-
-func (all *pauseFlows) suspend(f *pauseFlowRun) {
-	now := all.host.Wall()
-	all.end(f)
-	s := f.run.Snapshot()
-	if !s.StartedAt.IsZero() {
-		f.from.elapsed += max(now.Sub(s.StartedAt), 0)
-	}
-	f.from.frames, f.delay = f.from.frames+send.StreamedBy(&s.Ports[0]).Frames, max(all.start.Add(f.part.start).Sub(now), 0)
-	f.suspended = (f.Count == 0 || f.from.frames < f.Count) && (f.Duration == 0 || f.from.elapsed < f.Duration)
-}
 
 func isClosed(c <-chan struct{}) bool {
 	select {
@@ -258,69 +171,3 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 func (f *pauseFlowRun) working() bool { return f.run != nil && !isClosed(f.run.Worked()) }
-
-// settle lets go of the earlier runs whose figures are final.
-func (f *pauseFlowRun) settle() {
-	f.retired = slices.DeleteFunc(f.retired, func(run *engine.Run) bool {
-		done := isClosed(run.Done())
-		if done {
-			f.past.add(&run.Snapshot().Ports[0])
-		}
-		return done
-	})
-}
-
-// add puts the flows' figures in a result that has those of the ports.
-func (all *pauseFlows) add(result *Result) {
-	all.using.Lock()
-	defer all.using.Unlock()
-	for i, f := range all.flows {
-		if f == nil {
-			continue
-		}
-		// The state comes first, so that the figures of a flow that has ended are whole.
-		own := PauseFlowResult{State: all.stateOf(f)}
-		f.settle()
-		totals := f.past
-		for _, run := range f.retired {
-			totals.add(&run.Snapshot().Ports[0])
-		}
-		if f.run != nil {
-			s := f.run.Snapshot()
-			if totals.add(&s.Ports[0]); s.Err != nil {
-				own.Failure = s.Err.Error()
-			}
-		}
-		own.Sent, own.SentBytes, own.Missed = totals.Frames, totals.Bytes, totals.Missed
-		own.Lapses, own.LongestLapse = slices.Max(totals.Count[:]), slices.Max(totals.Longest[:])
-		result.PauseFlows[i] = own
-		for p, row := range result.Ports[f.Port].Sent.Rows() {
-			row.Lapses, row.LongestLapseSeconds = row.Lapses+totals.Count[p], max(row.LongestLapseSeconds, totals.Longest[p].Seconds())
-		}
-	}
-}
-
-func (all *pauseFlows) stateOf(f *pauseFlowRun) responder.State {
-	switch {
-	case f.suspended && !all.over:
-		return responder.Stopped
-	case !f.working():
-		return responder.Ended
-	case all.elapsed() < f.part.start:
-		return responder.Pending
-	}
-	return responder.Running
-}
-
-// review notes where the last run of each flow fell short, once all are done.
-func (all *pauseFlows) review(result *Result) (err error) {
-	for _, f := range all.here() {
-		if f.run != nil {
-			final := f.run.Snapshot()
-			err = cmp.Or(err, all.failure(result, final))
-			result.Stalls.Add(f.run.TakeStalls())
-			all.localRun.review(result, f.part, final)
-		}
-	}
-	return err
-}

@@ -5,28 +5,21 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/dcb/dcbx"
 	"github.com/pfcd/pfcd/internal/host"
 	"github.com/pfcd/pfcd/internal/report"
 	"github.com/pfcd/pfcd/internal/testbed"
-	"github.com/pfcd/pfcd/internal/text/value"
 )
 
 const (
 	// trialTries bounds the runs of a trial that pfcd itself has spoilt.
-	trialTries     = 4
-	partTries      = 3
-	commandTimeout = 30 * time.Second
+	trialTries = 4
+	partTries  = 3
 	// linkPatience is how long a link may take to come back.
 	linkPatience = 15 * time.Second
 )
@@ -223,28 +216,4 @@ func (t *Try) Negotiation() *dcbx.State {
 		return state
 	}
 	return new(dcbx.State)
-}
-
-// lastNumber allows for a switch that groups the digits.
-var lastNumber = regexp.MustCompile(`(\d+(?:,\d{3})*)\D*$`)
-
-// Counter returns the device's own count of the PFC frames that it has received
-// from the last port for a priority.
-func (t *Try) Counter(p frame.Priority) uint64 {
-	if t.Lab {
-		return t.rig.reference.PauseFrames(p)
-	}
-	ctx, cancel := context.WithTimeout(t.ctx, commandTimeout)
-	defer cancel()
-	command := exec.CommandContext(ctx, "/bin/sh", "-c", t.CounterCommand)
-	command.Env = append(os.Environ(), "PORT="+t.Ports[t.Target()].DevicePort, "PRIORITY="+p.String())
-	command.WaitDelay = time.Second
-	output, err := command.Output()
-	t.must(t.ctx.Err())
-	t.Require(err == nil, "the pfc-counter command failed: %v", err)
-	match := lastNumber.FindSubmatch(output)
-	t.Require(match != nil, "the pfc-counter command printed no number, but %s", value.Quote(string(output)))
-	count, err := strconv.ParseUint(strings.ReplaceAll(string(match[1]), ",", ""), 10, 64)
-	t.Require(err == nil, "the pfc-counter command printed %s, which is no count", value.Quote(string(match[1])))
-	return count
 }
