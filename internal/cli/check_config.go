@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -43,13 +42,11 @@ the three it is. This needs no rights, and does not look at this host's interfac
 }
 
 func (a *app) checkFile(path string, onlyConfig bool) error {
-	root, err := yamlfile.Load(path)
-	if info, statErr := os.Stat(path); statErr == nil && info.Size() > yamlfile.MaxBytes && !onlyConfig {
-		// Only a test may be that large.
-		if large, largeErr := yamlfile.LoadLarge(path, traffic.MaxMebibytes); largeErr == nil && traffic.IsTest(large) {
-			root, err = large, nil
-		}
+	mebibytes := traffic.MaxMebibytes
+	if onlyConfig {
+		mebibytes = 1
 	}
+	root, err := yamlfile.LoadEither(path, mebibytes, traffic.IsTest)
 	if err != nil {
 		return err
 	}

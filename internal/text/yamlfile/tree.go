@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,19 +10,29 @@ import (
 	"github.com/pfcd/pfcd/internal/text/value"
 )
 
+const tooDeep = "nested more than %d levels deep; check the indentation and brackets"
+
 // builder turns the library's nodes into ours, and counts them.
 type builder struct {
 	*origin
-	nodes, maxNodes int
+	nodes, maxNodes, bytes int
+}
+
+// counted returns the text of a key or a scalar. A few aliases of a long one could stand for gigabytes.
+func (b *builder) counted(source *yaml.Node) (string, error) {
+	if b.bytes += len(source.Value); b.bytes > MaxText {
+		return "", &Error{Line: source.Line, Message: fmt.Sprintf("more than %d MiB of text, counting what aliases repeat; repeat this less often", MaxText>>20)}
+	}
+	return b.text(source)
 }
 
 func (b *builder) build(source *yaml.Node, depth int) (*Node, error) {
 	node := &Node{Line: source.Line}
 	if b.nodes++; b.nodes > b.maxNodes {
-		return nil, node.Errorf("more than %d values, counting those that aliases repeat", b.maxNodes)
+		return nil, node.Errorf("more than %d values, counting those that aliases repeat; use fewer", b.maxNodes)
 	}
 	if depth > MaxDepth {
-		return nil, node.Errorf("nested more than %d levels deep", MaxDepth)
+		return nil, node.Errorf(tooDeep, MaxDepth)
 	}
 	switch source.Kind {
 	case yaml.AliasNode:
@@ -40,7 +51,7 @@ func (b *builder) build(source *yaml.Node, depth int) (*Node, error) {
 		return node, b.fillMap(node, source.Content, depth)
 	default:
 		if source.ShortTag() != "!!null" {
-			text, err := b.text(source)
+			text, err := b.counted(source)
 			node.Kind, node.Text = Scalar, text
 			return node, err
 		}
@@ -53,7 +64,7 @@ func (b *builder) fillMap(node *Node, pairs []*yaml.Node, depth int) error {
 	lines := map[string]int{}
 	for pair := range slices.Chunk(pairs, 2) {
 		key := pair[0]
-		if _, err := b.text(key); err != nil {
+		if _, err := b.counted(key); err != nil {
 			return err
 		}
 		child, err := b.build(pair[1], depth+1)

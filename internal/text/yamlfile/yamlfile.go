@@ -20,11 +20,12 @@ import (
 	"github.com/pfcd/pfcd/internal/text/value"
 )
 
-// Limits of a document. Nodes are counted with aliases expanded.
+// Limits of a document. Nodes and their text are counted with aliases expanded.
 const (
 	MaxBytes = 1 << 20
 	MaxDepth = 32
 	MaxNodes = 200_000
+	MaxText  = 16 << 20
 )
 
 // Kind is the shape of a [Node].
@@ -91,17 +92,32 @@ func Load(path string) (*Node, error) { return LoadLarge(path, 1) }
 
 // LoadLarge is [Load] for a kind of document that may have so many times the bytes and values.
 func LoadLarge(path string, times int) (*Node, error) {
+	return LoadEither(path, times, func(*Node) bool { return true })
+}
+
+// LoadEither is [Load], but gives the limits of [LoadLarge] to a document that isLarge accepts. It also gives
+// them to one whose kind a fault hides, so that the error is the fault and not a limit that may not apply.
+func LoadEither(path string, times int, isLarge func(*Node) bool) (*Node, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, InFile(path, unreadable(err))
 	}
 	defer file.Close()
-	name := path
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/") {
-		name = anyFile
+	// A pipe can be read only once.
+	var seen bytes.Buffer
+	root, err := read(io.TeeReader(file, &seen), shellName(path), times)
+	if err == nil && times > 1 && !isLarge(root) {
+		root, err = read(&seen, shellName(path), 1)
 	}
-	root, err := read(file, name, times)
 	return root, InFile(path, err)
+}
+
+// shellName is what a command in a message calls the file.
+func shellName(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/") {
+		return anyFile
+	}
+	return path
 }
 
 // Read reads one document. An empty one is a Null node.
@@ -113,11 +129,16 @@ func read(r io.Reader, name string, times int) (*Node, error) {
 		return nil, unreadable(err)
 	}
 	if len(file) > times*MaxBytes {
-		return nil, &Error{Message: fmt.Sprintf("larger than the limit of %d MiB", times)}
+		return nil, &Error{Message: fmt.Sprintf("larger than the limit of %d MiB; shorten it, or check that it is the right file", times)}
 	}
 	text, err := value.Text(file)
 	if err != nil {
 		return nil, unreadable(err)
+	}
+	// The library takes 150 bytes for a value before any can be counted. In a file of
+	// one mebibyte that is bearable, and the exact count can name a line.
+	if times > 1 && countSeparators(text) > times*MaxNodes {
+		return nil, &Error{Message: fmt.Sprintf("more than %d values or lines; shorten it, or check that it is the right file", times*MaxNodes)}
 	}
 	text = normalize(text)
 	from := &origin{name, bytes.Split(file, []byte("\n"))}
@@ -141,6 +162,14 @@ func read(r io.Reader, name string, times int) (*Node, error) {
 			root = node
 		}
 	}
+}
+
+// countSeparators estimates the values of a document without parsing it.
+func countSeparators(text []byte) (count int) {
+	for _, separator := range []string{",", "\n", "- "} {
+		count += bytes.Count(text, []byte(separator))
+	}
+	return count
 }
 
 func unreadable(err error) error {
@@ -187,6 +216,10 @@ func (o *origin) syntaxError(err error, text []byte) error {
 		if line, err := strconv.Atoi(match[1]); err == nil {
 			e.Line = line
 		}
+	}
+	if strings.HasPrefix(e.Message, "exceeded max depth") {
+		e.Message = fmt.Sprintf(tooDeep, MaxDepth)
+		return e
 	}
 	e.Message = "not valid YAML: " + value.Printable(e.Message) + "; check the indentation, quotes and brackets from here on"
 	return e
