@@ -107,6 +107,11 @@ func (t *Test) flowName(key flows.Key) string {
 	return ""
 }
 
+// AsksTooMany reports whether a flow is routed to more addresses than its receiving port can answer for.
+func (t *Test) AsksTooMany(f *Flow) bool {
+	return slices.ContainsFunc(t.answersFor(f), func(a arp.Address) bool { return a.CheckRange() != nil })
+}
+
 // answersFor returns the addresses that a router may ask the receiving port of a flow for.
 func (t *Test) answersFor(f *Flow) (addresses arp.Addresses) {
 	to, dst := &t.Ports[f.To], f.Frame.DstIP

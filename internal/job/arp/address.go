@@ -32,7 +32,8 @@ func (a *Address) covers(ip netip.Addr) bool {
 	return ip == a.IP || a.Last.IsValid() && a.IP.Less(ip) && !a.Last.Less(ip)
 }
 
-func (a *Address) checkRange() error {
+// CheckRange refuses a range that a port cannot answer for.
+func (a *Address) CheckRange() error {
 	if !a.Last.IsValid() {
 		return nil
 	}
@@ -63,7 +64,7 @@ func (all *Addresses) Option() option.Option {
 // Check refuses an address on a port that the job does not have, and a range that is too long.
 func (all Addresses) Check(c *job.Common) (err error) {
 	for _, a := range all {
-		err = cmp.Or(err, c.CheckNamed("address", a.Interface), a.checkRange())
+		err = cmp.Or(err, c.CheckNamed("address", a.Interface), a.CheckRange())
 	}
 	return err
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/pfcd/pfcd/internal/host"
 	"github.com/pfcd/pfcd/internal/option"
 	"github.com/pfcd/pfcd/internal/snapshot"
+	"github.com/pfcd/pfcd/internal/suite/traffic"
 	"github.com/pfcd/pfcd/internal/testbed"
 )
 
 const (
 	// MaxHosts bounds the far ends of one test.
-	MaxHosts = 64
+	MaxHosts = traffic.MaxHosts
 	// maxLogins stays below the ten logins at a time from which an sshd, such as a jump host's, drops some.
 	maxLogins = 8
 	// elsewhere is the Host of the ports that an end is not to run.

@@ -26,6 +26,9 @@ const (
 	MaxFlows        = respond.MaxFlows
 	MaxPauses       = 1024
 	MaxExpectations = 100_000
+	MaxHosts        = 64
+	// MaxSteps is for all plans together, since many pauses can name one file.
+	MaxSteps = 100_000
 	// MaxMebibytes leaves room for every key of so many flows.
 	MaxMebibytes = 8
 
@@ -48,6 +51,7 @@ type File struct {
 	// rated is set for each flow that states its rate.
 	rated        []bool
 	pauses       []*yamlfile.Node
+	steps        int
 	expectations []expectation
 	notes        []string
 }

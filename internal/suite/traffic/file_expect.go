@@ -53,6 +53,9 @@ func (f *File) expectOfFlows(node *yamlfile.Node) error {
 		if err != nil {
 			return err
 		}
+		if err := f.roomFor(node, len(subjects)+len(places)); err != nil {
+			return err
+		}
 		for _, place := range places {
 			subjects = append(subjects, expectation{Expectation: Expectation{Flow: f.Test.Flows[place].Name}, flow: place})
 		}
@@ -149,17 +152,24 @@ func (f *File) expect(node *yamlfile.Node, selectors []string, subjects []expect
 		}
 		bounds = append(bounds, bound)
 	}
-	switch {
-	case len(bounds) == 0:
+	if len(bounds) == 0 {
 		return node.Errorf("this expectation expects nothing; add a key of the result, as in lost_frames: 0 or xoff_frames: {min: 1}")
-	case len(f.expectations)+len(bounds)*len(subjects) > MaxExpectations:
-		return node.Errorf("a test has at most %d expectations, counting each key of each flow; remove some", MaxExpectations)
+	}
+	if err := f.roomFor(node, len(bounds)*len(subjects)); err != nil {
+		return err
 	}
 	for _, e := range subjects {
 		for _, b := range bounds {
 			e.Key, e.Min, e.Max, e.Text, e.Line = b.Key, b.Min, b.Max, b.Text, b.Line
 			f.expectations = append(f.expectations, e)
 		}
+	}
+	return nil
+}
+
+func (f *File) roomFor(node *yamlfile.Node, more int) error {
+	if len(f.expectations)+more > MaxExpectations {
+		return node.Errorf("a test has at most %d expectations, counting each key of each flow; remove some", MaxExpectations)
 	}
 	return nil
 }

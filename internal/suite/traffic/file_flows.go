@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pfcd/pfcd/internal/job/arp"
 	"github.com/pfcd/pfcd/internal/job/respond"
 	"github.com/pfcd/pfcd/internal/option"
 	"github.com/pfcd/pfcd/internal/testbed"
@@ -93,6 +94,9 @@ func (f *File) checkRoute(node *yamlfile.Node, flow *testbed.Flow) error {
 	case flow.Gateway.IsValid() && !destination.IsValid():
 		return node.Errorf(`this flow is routed over %s, but the port %s has no %[1]s "address"; give it one, or the flow a "dst-ip"`,
 			kind, value.Quote(f.PortName(flow.To)))
+	case f.Test.AsksTooMany(flow):
+		return cmp.Or(node.Get("dst-ip"), node).Errorf("dst-ip: the port %s answers the router for at most %d addresses of a flow; narrow the range",
+			value.Quote(f.PortName(flow.To)), arp.MaxRange)
 	}
 	return nil
 }

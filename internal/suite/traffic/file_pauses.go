@@ -12,6 +12,7 @@ import (
 	"github.com/pfcd/pfcd/internal/testbed"
 	"github.com/pfcd/pfcd/internal/text/value"
 	"github.com/pfcd/pfcd/internal/text/yamlfile"
+	"github.com/pfcd/pfcd/pacer"
 )
 
 // pauseKeys leaves out those of send's options that the test settles for all of its ports.
@@ -84,6 +85,9 @@ func (f *File) addPauses(node *yamlfile.Node, p *testbed.Pauses) error {
 	if len(f.pauses) == MaxPauses {
 		return node.Errorf("a test has at most %d pauses, counting each port; put those of one port in a plan", MaxPauses)
 	}
+	if f.steps += countSteps(p.Plan.Steps); f.steps > MaxSteps {
+		return node.Errorf(`the plans of a test have at most %d steps together, counting each port; shorten them with "repeat"`, MaxSteps)
+	}
 	for i := range f.Test.Pauses {
 		other := &f.Test.Pauses[i]
 		if other.Port != p.Port || endOf(other) <= p.Start || endOf(p) <= other.Start {
@@ -96,6 +100,14 @@ func (f *File) addPauses(node *yamlfile.Node, p *testbed.Pauses) error {
 	}
 	f.Test.Pauses, f.pauses = append(f.Test.Pauses, *p), append(f.pauses, node)
 	return nil
+}
+
+func countSteps(steps []pacer.Step) int {
+	count := len(steps)
+	for i := range steps {
+		count += countSteps(steps[i].Steps)
+	}
+	return count
 }
 
 // endOf returns the latest time at which pauses end.

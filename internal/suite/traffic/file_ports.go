@@ -23,10 +23,17 @@ func (f *File) readPorts(root *yamlfile.Node) error {
 	if len(all.Children) > MaxPorts {
 		return all.Children[MaxPorts].Errorf("a test has at most %d ports; split it in two", MaxPorts)
 	}
+	hosts := map[string]bool{}
 	for _, node := range all.Children {
 		port, err := f.readPort(node)
 		if err = cmp.Or(err, f.ports.add(node.Spelling, node)); err != nil {
 			return err
+		}
+		if port.Host != "" {
+			hosts[port.Host] = true
+		}
+		if len(hosts) > MaxHosts {
+			return node.Errorf("a test has ports on at most %d other hosts; split it in two", MaxHosts)
 		}
 		for i, other := range f.Test.Ports {
 			if other.Interface == port.Interface && other.Host == port.Host {
