@@ -77,7 +77,7 @@ func newForm(d *job.Draft) ([]option.Option, func() (job.Settings, error)) {
 
 func (f *form) addFlow(text string) error {
 	if len(f.flows) == MaxFlows {
-		return fmt.Errorf("one job takes at most %d flows", MaxFlows)
+		return fmt.Errorf("one job takes at most %d flows; one flow with a range of addresses or ports can stand for many", MaxFlows)
 	}
 	flow, err := parseFlow(text)
 	f.flows = append(f.flows, flow)

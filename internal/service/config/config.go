@@ -116,7 +116,7 @@ func (c *Config) parseControl(text string) (string, error) {
 		path = filepath.Join(filepath.Dir(c.Path), path)
 	}
 	if len(path) > maxSocketPath {
-		return "", errors.New("the path of a socket can have at most 107 bytes")
+		return "", errors.New("the path of a socket can have at most 107 bytes; choose a shorter one")
 	}
 	return path, nil
 }
@@ -141,7 +141,7 @@ func (c *Config) readPorts(root *yamlfile.Node) error {
 				return node.Errorf("the port %s is also on line %d; keep one", name, earlier.Node.Line)
 			}
 			if len(c.Ports) == MaxPorts {
-				return node.Errorf("more than %d ports", MaxPorts)
+				return node.Errorf("more than %d ports, which is the limit of one service; watch fewer", MaxPorts)
 			}
 			c.Ports = append(c.Ports, Port{Name: name, Spec: watched.On(name), Node: node})
 		}
@@ -156,7 +156,7 @@ func (c *Config) readJobs(root *yamlfile.Node) error {
 	}
 	for _, node := range root.Get("jobs").Items() {
 		if len(c.Jobs) == MaxJobs {
-			return node.Errorf("more than %d jobs", MaxJobs)
+			return node.Errorf("more than %d jobs, which is the limit of one service; give one job several ports", MaxJobs)
 		}
 		job, err := c.ReadJob(node)
 		if err != nil {

@@ -55,7 +55,7 @@ func (c *Config) readPage(root *yamlfile.Node) error {
 			return err
 		}
 		if c.Page.Hosts = append(c.Page.Hosts, names...); len(c.Page.Hosts) > maxPageHosts {
-			return node.Errorf("more than %d names in page-hosts", maxPageHosts)
+			return node.Errorf("more than %d names in page-hosts, which is the limit; list fewer", maxPageHosts)
 		}
 	}
 	return nil
