@@ -56,7 +56,7 @@ func openOrdered(ctx context.Context, in *Input, s *survey, options *Options, st
 	}
 	o := &ordered{pass: p, start: s.start, ports: len(s.ports), reduce: reduce, latest: math.MinInt64}
 	if !s.inOrder {
-		o.sorter = event.NewSorter[seen](int(min(s.file.Frames, ReorderDepth)))
+		o.sorter = event.NewSorter[seen](int(min(s.file.Frames, ReorderDepth+1)))
 	}
 	return o, nil
 }
