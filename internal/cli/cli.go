@@ -137,7 +137,8 @@ Exit status: 0 done, 1 could not run or failed, 2 bad flags or input file,
 3 a check failed, 4 a check could not be decided.`,
 		Example: `  pfcd demo                        # see it work; no root and no NIC needed
   pfcd send -i eth1 -p 3 --hold    # pause priority 3 until Ctrl-C
-  pfcd watch -i eth1               # how much is each priority paused?`,
+  pfcd watch -i eth1               # how much is each priority paused?
+  pfcd verify --sim                # run every switch test against a simulated switch`,
 		Version:       version.String(),
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: a.setUp,
@@ -147,14 +148,16 @@ Exit status: 0 done, 1 could not run or failed, 2 bad flags or input file,
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.logLevel, "log-level", "", "log from this `LEVEL` up: debug, info, warn or error (default warn; info for run and dcbx)")
 	flags.StringVar(&a.logFormat, "log-format", "text", "the log's `FORMAT` on standard error: text or json")
-	root.AddCommand(
-		a.demoCommand(), a.doctorCommand(), a.testCommand(), a.discoverCommand(), a.verifyCommand(), a.diffCommand(), a.analyzeCommand(),
-		a.pfcGenCommand(), a.quantaCommand(), a.headroomCommand(), a.creditsCommand(),
-		a.runCommand(), a.checkConfigCommand(), a.ctlCommand(), a.farEndCommand(),
-	)
+	onPorts := []*cobra.Command{a.pfcGenCommand()}
 	for _, kind := range all.Kinds {
-		root.AddCommand(a.jobCommand(kind))
+		onPorts = append(onPorts, a.jobCommand(kind))
 	}
+	addGroup(root, "Getting ready", a.demoCommand(), a.doctorCommand(), a.checkConfigCommand())
+	addGroup(root, "Testing a switch", a.testCommand(), a.discoverCommand(), a.verifyCommand(), a.diffCommand())
+	addGroup(root, "Sending and receiving on a port", onPorts...)
+	addGroup(root, "Captures and calculators", a.analyzeCommand(), a.quantaCommand(), a.headroomCommand(), a.creditsCommand())
+	addGroup(root, "The service", a.runCommand(), a.ctlCommand())
+	root.AddCommand(a.farEndCommand())
 	root.SetUsageTemplate(usageTemplate(root))
 	return root
 }

@@ -21,6 +21,15 @@ func usageTemplate(root *cobra.Command) string {
 		".InheritedFlags.FlagUsages", "groupedFlags .InheritedFlags").Replace(root.UsageTemplate())
 }
 
+// addGroup adds commands under a heading of their own in the parent's help.
+func addGroup(parent *cobra.Command, heading string, commands ...*cobra.Command) {
+	parent.AddGroup(&cobra.Group{ID: heading, Title: heading + ":"})
+	for _, command := range commands {
+		command.GroupID = heading
+	}
+	parent.AddCommand(commands...)
+}
+
 // group puts the named flags under a heading.
 func group(flags *pflag.FlagSet, heading string, names ...string) {
 	for _, name := range names {
