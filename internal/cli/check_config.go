@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -50,14 +49,11 @@ func (a *app) checkFile(path string, onlyConfig bool) error {
 	if err != nil {
 		return err
 	}
-	has := func(keys ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return root.Get(key) != nil })
-	}
-	switch {
-	case onlyConfig || has("jobs", "metrics", "control"):
-	case traffic.IsTest(root) || has("device", "duration"):
+	switch kind, _ := kindOf(root); {
+	case onlyConfig:
+	case kind == testFile:
 		return a.checkTest(root, path)
-	case slices.ContainsFunc(root.Children, isDevicesOwnKey):
+	case kind == deviceFile:
 		return a.checkDevice(root, path)
 	}
 	loaded, err := config.Read(root, path)
@@ -66,11 +62,6 @@ func (a *app) checkFile(path string, onlyConfig bool) error {
 	}
 	summary := summarize(loaded)
 	return a.print(summary, func(w io.Writer) error { return summary.writeText(w, path) })
-}
-
-// isDevicesOwnKey leaves out the keys that the service's configuration has too.
-func isDevicesOwnKey(n *yamlfile.Node) bool {
-	return device.IsKey(n.Key) && n.Key != "ports" && n.Key != "version"
 }
 
 // fileSummary tells how a test or a device file was read.

@@ -97,7 +97,7 @@ func (a *app) execute(ctx context.Context) error {
 	if err != nil && !a.running {
 		return badInput("%s\nSee: %s --help", strings.TrimSpace(err.Error()), command.CommandPath())
 	}
-	return err
+	return nameWrongKind(err)
 }
 
 // Command returns the tree of commands, for making manuals from.

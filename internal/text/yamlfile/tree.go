@@ -139,7 +139,8 @@ func (n *Node) CheckKeys(what string, known ...string) error {
 		case child.Kind == Null && strings.ContainsAny(child.Key, "0123456789"):
 			return child.Errorf("%s stands alone; inside { }, a list needs brackets, as in [3, 4]", value.Quote(child.Key))
 		default:
-			return child.Errorf("unknown key %s in %s; %s", value.Quote(child.Key), what, value.Suggest(child.Key, known))
+			message := fmt.Sprintf("unknown key %s in %s; %s", value.Quote(child.Key), what, value.Suggest(child.Key, known))
+			return &Error{Line: child.Line, Message: message, Unknown: child.Key, UnknownIn: what}
 		}
 	}
 	return nil

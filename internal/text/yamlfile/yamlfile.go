@@ -57,6 +57,8 @@ type Error struct {
 	File    string
 	Line    int
 	Message string
+	// Unknown is a key that [Node.CheckKeys] has refused, and UnknownIn what it was told the map is.
+	Unknown, UnknownIn string
 }
 
 func (e *Error) Error() string {
