@@ -1,14 +1,10 @@
 package cli
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +13,6 @@ import (
 	"github.com/pfcd/pfcd/internal/job/all"
 	"github.com/pfcd/pfcd/internal/option"
 	"github.com/pfcd/pfcd/internal/remote"
-	"github.com/pfcd/pfcd/internal/service/config"
 	"github.com/pfcd/pfcd/internal/text/value"
 	"github.com/pfcd/pfcd/internal/text/yamlfile"
 )
@@ -68,11 +63,9 @@ func (c *ctl) start(ctx context.Context, s *startFlags, command string, describe
 		if err != nil {
 			return nil, err
 		}
-		description := map[string]any{command: options}
-		if s.name != "" {
-			if description["name"], err = config.ParseName(s.name); err != nil {
-				return nil, badInput("--name: %w", err)
-			}
+		description, err := jobDocument(s.name, command, options)
+		if err != nil {
+			return nil, err
 		}
 		return c.client.Start(steady, description)
 	}
@@ -140,25 +133,4 @@ func requestValue(o option.Option, values []string) (any, error) {
 		return values, nil
 	}
 	return values[0], nil
-}
-
-// inOrder returns a document as JSON. Its maps keep their order, which numbers a test's ports.
-func inOrder(node *yamlfile.Node) json.RawMessage {
-	if node.Kind != yamlfile.Map && node.Kind != yamlfile.List {
-		text, _ := json.Marshal(node.Plain()) // a string or nil
-		return text
-	}
-	var items [][]byte
-	for _, child := range node.Children {
-		item := inOrder(child)
-		if node.Kind == yamlfile.Map {
-			key, _ := json.Marshal(cmp.Or(child.Spelling, child.Key))
-			item = slices.Concat(key, []byte(":"), item)
-		}
-		items = append(items, item)
-	}
-	if node.Kind == yamlfile.Map {
-		return fmt.Appendf(nil, "{%s}", bytes.Join(items, []byte(",")))
-	}
-	return fmt.Appendf(nil, "[%s]", bytes.Join(items, []byte(",")))
 }

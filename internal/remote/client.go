@@ -92,7 +92,9 @@ func (c Client) Wait(ctx context.Context, name string, timeout time.Duration) (*
 
 func call[T any](ctx context.Context, c Client, limit time.Duration, method, path string, document any) (*T, error) {
 	var body bytes.Buffer
-	if document != nil {
+	if raw, ok := document.(json.RawMessage); ok {
+		body.Write(raw) // the encoder would take its line ends out
+	} else if document != nil {
 		if err := json.NewEncoder(&body).Encode(document); err != nil {
 			return nil, err
 		}

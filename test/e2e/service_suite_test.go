@@ -53,7 +53,7 @@ expect:
 
 	junit, page := filepath.Join(t.TempDir(), "r.xml"), filepath.Join(t.TempDir(), "r.html")
 	s.ctl(0, "stop --all")
-	wantText(t, &s.ctl(3, "wait load --junit %s --html %s", junit, page).stdout, "Job load: stopped", "storage", "rx_frames")
+	wantText(t, &s.ctl(3, "wait load --junit %s --html %s", junit, page).stdout, "Job load: stopped", "storage", "Line 7: flow storage: rx_frames")
 	wantText(t, stringer(fileText(t, junit)), "rx_frames")
 	wantText(t, stringer(fileText(t, page)), "storage")
 	wantText(t, &s.ctl(1, "flow load storage start").stderr, "not running")
