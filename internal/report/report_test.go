@@ -148,3 +148,18 @@ func TestAPauseThatMatchesNoDataIsPointedOut(t *testing.T) {
 	wantLines(t, append(link.Warnings(), before),
 		"eth1: paused priority 4 matches no data by PCP; the data is on 3. If that is a surprise, check --classify and --dscp-map.", "[]")
 }
+
+func TestASwitchsOwnChatterIsNoReasonToDoubtTheClassification(t *testing.T) {
+	for _, c := range []struct {
+		frames, size uint64
+		warnings     int
+	}{{1, 105, 0}, {12, 300, 0}, {3, 1500, 1}, {1000, 64, 1}} {
+		link := report.Link{WindowSeconds: 5, Priorities: []report.PriorityRow{
+			{Priority: 0, Row: report.Row{DataFrames: c.frames, DataBytes: c.frames * c.size}},
+			{Priority: 3, Row: report.Row{Pauses: 1}},
+		}}
+		if got := link.Warnings(); len(got) != c.warnings {
+			t.Errorf("%d frames of %d bytes: got %q", c.frames, c.size, got)
+		}
+	}
+}

@@ -48,6 +48,7 @@ func (l *Link) Warnings() (warnings []string) {
 	for p, row := range l.Rows() {
 		switch {
 		case p == frame.Link:
+		case p == 0 && row.DataFrames > 0 && isChatter(row, l.WindowSeconds):
 		case row.DataFrames > 0:
 			carrying |= frame.SetOf(p)
 		case row.Pauses > 0 && l.Source != snapshot.SourceNIC:
@@ -60,6 +61,13 @@ func (l *Link) Warnings() (warnings []string) {
 			l.Name, unmatched, strings.ToUpper(l.Classify), carrying))
 	}
 	return warnings
+}
+
+// isChatter reports whether a priority's data is no more than the LLDP, STP and neighbor
+// discovery that every switch port sends: a few small frames.
+func isChatter(row *Row, seconds float64) bool {
+	const burst, perSecond, meanBytes = 8, 2, 512
+	return float64(row.DataFrames) <= burst+perSecond*seconds && row.DataBytes <= meanBytes*row.DataFrames
 }
 
 // counts lists the counts above zero, as in "2 opcode, 1 tagged".
