@@ -96,5 +96,5 @@ func EventLine(e *snapshot.Event) string {
 	if message == "" {
 		message = EventMessage(e)
 	}
-	return value.Printable(fmt.Sprintf("%s  %-5s  %-5s  %s", e.Time.Local().Format(eventTime), e.Kind, e.Interface, message))
+	return value.Printable(fmt.Sprintf("%s  %-7s  %-5s  %s", e.Time.Local().Format(eventTime), e.Kind, e.Interface, message))
 }

@@ -90,7 +90,7 @@ func (r *Report) writePort(t *Text, port *Interface) {
 	}
 	t.Table(&flows)
 	if port.HonoredBy == "nic" {
-		t.Printf("%sThe NIC obeys the pauses; its counters are the evidence", indent)
+		t.Printf("%sObeying the pauses is left to the NIC; its counters are the evidence", indent)
 	} else if len(port.Flows) > 0 {
 		t.Printf("%spfcd obeys the pauses, in software", indent)
 	}
