@@ -99,13 +99,14 @@ func (g *Gauge) Obeyed(ctx context.Context, passing []Marks) (obeyed frame.Prior
 	if stops, err := g.stopsAny(ctx, passing); !stops {
 		return 0, err
 	}
-	stopped, err := g.stopped(ctx, passing, frame.AllPriorities, g.Leak+1, false)
+	stopped, err := g.stopped(ctx, passing, nil, frame.AllPriorities, g.Leak+1, false)
 	if err != nil {
 		return 0, err
 	}
-	free := without(passing, stopped)
+	// These two seldom share a priority, so one gets through even a switch that stops a priority on every port.
+	free, probes := without(passing, stopped), []Marks{passing[0], passing[len(passing)-1]}
 	for p := range frame.AllPriorities.All() {
-		own, err := g.marksOf(ctx, p, stopped)
+		own, err := g.marksOf(ctx, p, stopped, probes)
 		if err != nil {
 			return 0, err
 		}
@@ -130,7 +131,7 @@ func without(all, some []Marks) []Marks {
 // stopsAny pauses every priority, and sends more frames than any chip leaks.
 func (g *Gauge) stopsAny(ctx context.Context, passing []Marks) (bool, error) {
 	for marks := range slices.Chunk(passing, frame.NumPriorities) {
-		stopped, err := g.stopped(ctx, marks, frame.AllPriorities, mostLeak+1, false)
+		stopped, err := g.stopped(ctx, marks, nil, frame.AllPriorities, mostLeak+1, false)
 		if err != nil {
 			return false, err
 		}
@@ -143,18 +144,18 @@ func (g *Gauge) stopsAny(ctx context.Context, passing []Marks) (bool, error) {
 	return false, nil
 }
 
-// marksOf returns some of the candidates that reach a priority. A switch that stands still stops
-// every frame, so a finding must come twice more.
-func (g *Gauge) marksOf(ctx context.Context, p frame.Priority, candidates []Marks) (own []Marks, err error) {
+// marksOf returns some of the candidates that reach a priority. A switch that falls behind stops
+// frames as a pause does, so a finding must come twice more.
+func (g *Gauge) marksOf(ctx context.Context, p frame.Priority, candidates, probes []Marks) (own []Marks, err error) {
 	candidates = slices.Clone(candidates)
 	slices.SortStableFunc(candidates, func(a, b Marks) int { return oddness(a, p) - oddness(b, p) })
 	for len(candidates) > 0 {
-		if own, err = g.stopped(ctx, candidates, frame.SetOf(p), g.Leak+1, true); len(own) == 0 {
+		if own, err = g.stopped(ctx, candidates, probes, frame.SetOf(p), g.Leak+1, true); len(own) == 0 {
 			return nil, err
 		}
 		doubtful := own
 		for range 2 {
-			if own, err = g.stopped(ctx, own, frame.SetOf(p), g.Leak+1, false); err != nil {
+			if own, err = g.stopped(ctx, own, probes, frame.SetOf(p), g.Leak+1, false); err != nil {
 				return nil, err
 			}
 		}
@@ -176,24 +177,38 @@ func oddness(m Marks, p frame.Priority) int {
 
 // stopped returns the marks of which not all frames came out during a pause. It tries as many at
 // a time as fit a hold, and may end with the first trial that has found some.
-func (g *Gauge) stopped(ctx context.Context, marks []Marks, held frame.Priorities, frames int, anyWillDo bool) (stopped []Marks, _ error) {
+//
+// A frame with each of the probes follows them in the other direction, which is not paused. If
+// none of those comes out either, the switch stood still.
+func (g *Gauge) stopped(ctx context.Context, marks, probes []Marks, held frame.Priorities, frames int, anyWillDo bool) (stopped []Marks, _ error) {
 	// They come out together, and a NIC's ring should take them all.
 	const framesAtOnce = 650
 	atOnce := max(min(g.MostFrames(g.Smallest())/2, framesAtOnce)/frames, 1)
 	for some := range slices.Chunk(marks, atOnce) {
-		o, err := g.Run(ctx, Trial{
-			Flows: flowsLike(Flow{To: g.Target(), Size: g.Smallest(), Count: frames}, some),
-			Holds: []Hold{{Port: g.Target(), Priorities: held}},
+		flows := flowsLike(Flow{To: g.Target(), Size: g.Smallest(), Count: frames}, some)
+		flows = append(flows, flowsLike(Flow{From: g.Target(), Size: g.Smallest(), Count: 1, Start: g.sharedTime(&flows[0], flows)}, probes)...)
+		var waited []Marks
+		_, err := g.Run(ctx, Trial{Flows: flows, Holds: []Hold{{Port: g.Target(), Priorities: held}}}, func(o *Outcome) string {
+			waited = nil
+			for i, m := range some {
+				if o.During(i, 0) < frames {
+					waited = append(waited, m)
+				}
+			}
+			for i := range probes {
+				if o.During(len(some)+i, 0) > 0 {
+					return ""
+				}
+			}
+			if len(probes) > 0 && len(waited) > 0 {
+				return "the switch stood still in both directions"
+			}
+			return ""
 		})
 		if err != nil {
 			return nil, err
 		}
-		for i, m := range some {
-			if o.During(i, 0) < frames {
-				stopped = append(stopped, m)
-			}
-		}
-		if anyWillDo && len(stopped) > 0 {
+		if stopped = append(stopped, waited...); anyWillDo && len(stopped) > 0 {
 			break
 		}
 	}
