@@ -18,7 +18,7 @@ import (
 func TestASwitchThatStandsStillIsNotTakenToObey(t *testing.T) {
 	t.Parallel()
 	const trialsMissed = 3
-	for first := 3; first <= 12; first++ {
+	for first := 2; first <= 12; first++ {
 		m := plainSwitch()
 		world, trials := m.World(1), 0
 		ctx, cancel := context.WithCancel(t.Context())

@@ -30,12 +30,9 @@ func everyMark(tagged bool) (all []Marks) {
 // last. It lowers the gauge's largest frame if the switch takes no jumbo frames.
 func (g *Gauge) Passing(ctx context.Context) ([]Marks, error) {
 	all := slices.Concat(everyMark(true), everyMark(false))
-	passing, err := g.arriving(ctx, all, Flow{To: g.Target(), Size: g.Smallest()})
+	passing, err := g.path(ctx, all, 0, g.Target())
 	if err != nil {
 		return nil, err
-	}
-	if len(passing) == 0 {
-		return nil, g.noPath(0, g.Target())
 	}
 	// Frames without a tag tell nothing of PCP, so they count only where no others pass.
 	passing = slices.DeleteFunc(passing, func(m Marks) bool { return !m.Tagged && passing[0].Tagged })
@@ -44,12 +41,8 @@ func (g *Gauge) Passing(ctx context.Context) ([]Marks, error) {
 		paths = append(paths, [2]int{0, 1}, [2]int{1, g.Target()})
 	}
 	for _, path := range paths {
-		arrived, err := g.arriving(ctx, passing[:1], Flow{From: path[0], To: path[1], Size: g.Smallest()})
-		if err != nil {
+		if _, err := g.path(ctx, passing[:1], path[0], path[1]); err != nil {
 			return nil, err
-		}
-		if len(arrived) == 0 {
-			return nil, g.noPath(path[0], path[1])
 		}
 	}
 	for to := 1; to <= g.Target() && g.Largest > standardSize; to++ {
@@ -64,8 +57,15 @@ func (g *Gauge) Passing(ctx context.Context) ([]Marks, error) {
 	return passing, nil
 }
 
-func (g *Gauge) noPath(from, to int) error {
-	return fmt.Errorf("wrong cabling: no frame gets from %s to %s; check the cables, and the VLAN or the addresses",
+// path returns the marks that get from one port to another. A switch that stands still passes
+// nothing either, so one trial is not enough to blame the cables.
+func (g *Gauge) path(ctx context.Context, marks []Marks, from, to int) ([]Marks, error) {
+	for range Tries {
+		if arrived, err := g.arriving(ctx, marks, Flow{From: from, To: to, Size: g.Smallest()}); len(arrived) > 0 || err != nil {
+			return arrived, err
+		}
+	}
+	return nil, fmt.Errorf("wrong cabling: no frame gets from %s to %s; check the cables, and the VLAN or the addresses",
 		g.Fabric.Ports[from].Interface, g.Fabric.Ports[to].Interface)
 }
 
