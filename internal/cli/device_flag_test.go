@@ -43,6 +43,14 @@ func TestAnyOfItsOwnKeysMakesADeviceFile(t *testing.T) {
 	}
 }
 
+func TestAPlanIsNotTakenForAFaultyConfigOrTest(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, head := range []string{"seed: 7", "duration: 1s"} {
+		write(t, "plan.yaml", head+"\nsteps: [{priority: 3, hold: 1s}]")
+		expect(t, 2, "check-config plan.yaml", "plan.yaml:2: this is a plan")
+	}
+}
+
 func TestTheSimulatedSwitchIsNotHeldToARealOnesAddress(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "leaf.yaml", "pfc: 3\nhost-rate: 10M\npause-source: 02:00:00:00:00:01\n")

@@ -66,6 +66,10 @@ var limits = []limit{
 	{"a time", 100 * 86400, number(send("hold: true, duration: %ds")), "limit of 100 days"},
 	{"a count", 1e15, number(send("duration: 1s, count: %d")), "use 1 to 1000000000000000"},
 	{"frames a second", 100e6, number(send("duration: 1s, rate: %d")), "0.001 to 100M"},
+	{"seconds between frames", 1000, func(n int) string { return send(fmt.Sprintf("duration: 1s, rate: %f", 1/float64(n))) }, "0.001 to 100M"},
+	{"a phase of a duty", 9980, func(n int) string {
+		return send(fmt.Sprintf("duration: 1s, period: 1ms, duty: %.2f%%", float64(n)/100))
+	}, "shorter than 2µs"},
 	{"a speed", 800, number(send("duration: 1s, hold: true, speed: %dG")), "highest speed, 800G"},
 	{"a core", 1023, number(send("duration: 1s, hold: true, cpus: %d")), "0 to 1023"},
 	{"a frame", 9216, number(job("respond: {interface: a, flow: size=%d}")), "64 to 9216"},
@@ -139,6 +143,12 @@ func tryLimits(t *testing.T, limits []limit, mebibytes uint64) {
 }
 
 func TestEachLimitIsTakenAndOneMoreIsRefused(t *testing.T) { tryLimits(t, limits, 200) }
+
+func TestTheReferenceSwitchRefusesA65thPort(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "test.yaml", list("ports: {%s}\nflows: [{from: p1, to: p2}]", "p#: e#")(65))
+	expectRefusal(t, "test --sim test.yaml", "the reference switch has 64 ports", 20)
+}
 
 func TestASmallInputCannotStandForAHugeOne(t *testing.T) {
 	t.Chdir(t.TempDir())

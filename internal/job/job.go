@@ -93,7 +93,7 @@ var errNoPort = option.Errorf("", "name the port with --interface (there is no d
 func CheckInterfaces(names []string) error {
 	const maxNameLen = 127 // the kernel's limit for an alternative name
 	if len(names) > MaxInterfaces {
-		return fmt.Errorf("names %d ports; one job takes at most %d", len(names), MaxInterfaces)
+		return fmt.Errorf("names %d ports; one job takes at most %d, so divide them among several", len(names), MaxInterfaces)
 	}
 	for i, name := range names {
 		if len(name) > maxNameLen || value.Printable(name) != name || strings.ContainsAny(name, "/=") {

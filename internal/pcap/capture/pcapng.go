@@ -153,8 +153,11 @@ func (f *pcapngFile) readClassification(comment string) {
 }
 
 func (f *pcapngFile) readInterface(body []byte) (err error) {
-	if len(body) < 8 || len(f.section) == MaxInterfaces {
-		return errorf("an interface block is damaged, or there are more than %d", MaxInterfaces)
+	if len(body) < 8 {
+		return errorf("an interface block is damaged")
+	}
+	if len(f.section) == MaxInterfaces {
+		return errorf("it has more than %d interfaces, which is the limit; capture on fewer, or merge fewer files into it", MaxInterfaces)
 	}
 	d := described{linkType: f.order.Uint16(body), perSecond: 1e6}
 	var port Interface

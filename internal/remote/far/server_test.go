@@ -124,6 +124,7 @@ func TestFloodsEndTheConnection(t *testing.T) {
 	for want, text := range map[string]string{
 		"larger than the limit of 8 MiB": "\x1e" + strings.Repeat(" ", 9<<20),
 		"8192 items in a list":           "\x1e{\"body\":[" + strings.Repeat("0,", 9000) + "0]}\n",
+		"262144 in all":                  "\x1e[" + strings.Repeat("["+strings.Repeat("0,", 8190)+"0],", 32) + "]\n",
 		"80 levels":                      "\x1e" + strings.Repeat("[", 100) + "\n",
 		"not pfcd's":                     strings.Repeat("some noise\n", 100_000),
 		"without waiting":                strings.Repeat("\x1e{\"id\":9,\"op\":\"links\"}\n", 9),
@@ -137,6 +138,30 @@ func TestFloodsEndTheConnection(t *testing.T) {
 			wantError(t, s.why, want)
 		})
 	}
+}
+
+func TestALoginAndASilenceBetweenTestsMayLast30Seconds(t *testing.T) {
+	wantTime := func(s *scene, began time.Duration) {
+		if took := s.Near.Now() - began; took < 29*time.Second || took > 31*time.Second {
+			t.Errorf("it gave up after %s", took)
+		}
+	}
+	inScene(t, func(s *scene) {
+		s.back.Silent = true
+		began := s.Near.Now()
+		_, err := s.dial(t.Context(), s.Near, "")
+		wantError(t, err, "did not answer within 30s")
+		wantTime(s, began)
+	})
+	inScene(t, func(s *scene) {
+		c, _ := s.client()
+		defer c.Close()
+		s.there.Silent = true
+		began := s.Near.Now()
+		s.Near.Wait(t.Context(), s.served, began+time.Minute)
+		wantError(t, s.why, "nothing was heard for 30s")
+		wantTime(s, began)
+	})
 }
 
 func TestNoiseFromALoginShellIsSkipped(t *testing.T) {

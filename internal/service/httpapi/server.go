@@ -98,7 +98,7 @@ func (s *server) dispatch(w http.ResponseWriter, r *http.Request, methods map[st
 	_ = controller.SetReadDeadline(time.Now().Add(clientTimeout))
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, yamlfile.MaxBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		refuse(w, refusal(http.StatusRequestEntityTooLarge, "the request is larger than the limit of 1 MiB"))
+		refuse(w, refusal(http.StatusRequestEntityTooLarge, "the request is larger than the limit of 1 MiB; shorten it, or name its file in the service's config"))
 		return
 	} else if err != nil {
 		refuse(w, refusal(http.StatusBadRequest, "the request did not arrive whole within %s", clientTimeout))
