@@ -93,7 +93,10 @@ func (d *discoverRun) run(ctx context.Context) error {
 	}
 	defer page.abandon()
 	d.occasion.StartedAt, d.options.Progress = time.Now(), d.showStep
+	// A busy kernel may take long to close the ports, which must not cost what was found.
+	measured := exit.Postpone()
 	found, err := d.measure(ctx, d.suiteLog())
+	measured()
 	d.screen.Show()
 	if d.occasion.Took = time.Since(d.occasion.StartedAt); ctx.Err() != nil {
 		err = ctx.Err()

@@ -20,8 +20,10 @@ import (
 // outputFile replaces a regular file only once it is whole, so a command that
 // fails leaves an earlier one as it was.
 type outputFile struct {
-	*os.File
 	path string
+	// file is nil for a regular file until the first write, so that a command which is killed
+	// in mid-run leaves nothing behind.
+	file *os.File
 	// pending is nil for a device or a pipe, which is written in place.
 	pending *renameio.PendingFile
 }
@@ -35,7 +37,20 @@ func createOutput(path string) (*outputFile, error) {
 	if err := o.open(); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
+	if o.pending != nil {
+		o.abandon()
+		o.file, o.pending = nil, nil
+	}
 	return o, nil
+}
+
+func (o *outputFile) Write(b []byte) (int, error) {
+	if o.file == nil {
+		if err := o.open(); err != nil {
+			return 0, err
+		}
+	}
+	return o.file.Write(b)
 }
 
 func (o *outputFile) open() error {
@@ -46,12 +61,12 @@ func (o *outputFile) open() error {
 	if fd, ok := paths.Descriptor(target); ok {
 		// Opened anew, a file behind /dev/stdout would be written from its start.
 		fd, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
-		o.File = os.NewFile(uintptr(fd), o.path)
+		o.file = os.NewFile(uintptr(fd), o.path)
 		return err
 	}
 	old, err := os.Stat(o.path)
 	if err == nil && !old.Mode().IsRegular() {
-		o.File, err = os.OpenFile(o.path, os.O_WRONLY, 0)
+		o.file, err = os.OpenFile(o.path, os.O_WRONLY, 0)
 		return err
 	}
 	o.pending, err = renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)),
@@ -59,7 +74,7 @@ func (o *outputFile) open() error {
 	if err != nil {
 		return err
 	}
-	if o.File = o.pending.File; old != nil {
+	if o.file = o.pending.File; old != nil {
 		o.keepOwner(old)
 	}
 	return nil
@@ -69,32 +84,43 @@ func (o *outputFile) open() error {
 // Only root may give a file away, so for anyone else it may change nothing.
 func (o *outputFile) keepOwner(old fs.FileInfo) {
 	owner := old.Sys().(*syscall.Stat_t)
-	_ = o.Chown(int(owner.Uid), int(owner.Gid))
+	_ = o.file.Chown(int(owner.Uid), int(owner.Gid))
 }
 
 // commit moves the file into place, unless writing it gave an error.
 func (o *outputFile) commit(err error) error {
+	if err == nil && o.file == nil {
+		err = o.open()
+	}
 	switch {
 	case err != nil:
 	case o.pending != nil:
 		err = o.pending.CloseAtomicallyReplace()
 	default:
-		err = o.Close()
+		err = o.file.Close()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", o.path, err)
+		return fmt.Errorf("cannot write %s: %w", o.path, withoutPath(err))
 	}
 	return nil
+}
+
+// withoutPath leaves out the name of the temporary file, which the user has never seen.
+func withoutPath(err error) error {
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
+		return named.Err
+	}
+	return err
 }
 
 // abandon removes what was not committed.
 func (o *outputFile) abandon() {
 	switch {
-	case o == nil:
+	case o == nil || o.file == nil:
 	case o.pending != nil:
 		_ = o.pending.Cleanup()
 	default:
-		_ = o.Close()
+		_ = o.file.Close()
 	}
 }
 

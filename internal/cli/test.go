@@ -141,7 +141,10 @@ func (t *testRun) run(ctx context.Context) error {
 	defer outputs.abandon()
 	var result *traffic.Result
 	if err == nil {
+		// A busy kernel may take long to close the ports, which must not cost the result.
+		played := exit.Postpone()
 		result, err = t.play(ctx)
+		played()
 	}
 	if result == nil {
 		if errors.Is(err, context.Canceled) {
@@ -158,7 +161,6 @@ func (t *testRun) run(ctx context.Context) error {
 
 // follow shows a test until it is done.
 func (t *testRun) follow(running *traffic.Running) (*traffic.Result, error) {
-	defer exit.Postpone()()
 	if !t.sim {
 		t.notice.Info("ready", zap.String("command", "test"), zap.String("start_at", running.StartAt().Format(time.RFC3339Nano)))
 	}
