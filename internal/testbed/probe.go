@@ -20,7 +20,8 @@ const (
 	probeLimit = 2 * time.Second
 )
 
-// Probe sends a few frames along the path of each flow, and tells which arrived.
+// Probe sends a few frames along the path of each flow, and tells which arrived. A path
+// also counts as reached if the tester itself may have lost its probes.
 func Probe(ctx context.Context, clock host.Clock, bed Testbed, test *Test) (reached []bool, _ error) {
 	if len(test.Flows) == 0 {
 		return nil, nil
@@ -40,7 +41,8 @@ func Probe(ctx context.Context, clock host.Clock, bed Testbed, test *Test) (reac
 	}
 	// Frames that do not leave are an error of the test itself, which then says why.
 	for i := range result.Flows {
-		reached = append(reached, result.Flows[i].Frames > 0)
+		f := &result.Flows[i]
+		reached = append(reached, f.Frames > 0 || f.HostDropped() > 0 || len(f.Doubts) > 0)
 	}
 	if len(reached) != len(test.Flows) {
 		return nil, err

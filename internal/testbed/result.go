@@ -81,6 +81,8 @@ type PortResult struct {
 	Unsigned Arrivals
 	// Lead is how long before the test's start the port began to count. Only a final result has it.
 	Lead time.Duration
+	// Lost is set if the port's host no longer answers. Its figures are then old, or missing.
+	Lost bool
 	// Doubts tell where the tester fell short on this port, such as by a lapse.
 	Doubts []string
 }

@@ -86,7 +86,7 @@ func (r *clientRun) figures(op string) (*testbed.Result, error) {
 	}
 	for i := range result.Ports {
 		if isHere(&r.test.Fabric, i) {
-			result.Ports[i].Doubts = append(result.Ports[i].Doubts, doubt)
+			result.Ports[i].Lost, result.Ports[i].Doubts = true, append(result.Ports[i].Doubts, doubt)
 		}
 	}
 	return result, err

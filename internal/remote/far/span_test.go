@@ -1,6 +1,7 @@
 package far
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -120,6 +121,30 @@ func TestFramesFromBeforeAFarCountBeganAreNotTheDevicesLoss(t *testing.T) {
 	}
 }
 
+func TestProbesFromBeforeAFarCountBeganCondemnNoPath(t *testing.T) {
+	inScene(t, func(s *scene) {
+		span := s.span()
+		defer span.Close()
+		test := &testbed.Test{Fabric: s.fabric, Flows: []testbed.Flow{s.flow(0, 1, 0)}}
+		reached, err := testbed.Probe(t.Context(), s.Near, lateStart{span, s}, test)
+		if s.must(err); !reached[0] {
+			t.Error("the path is blamed")
+		}
+	})
+}
+
+// lateStart holds up the far end's start until every probe has passed.
+type lateStart struct {
+	*Span
+	scene *scene
+}
+
+func (l lateStart) Prepare(ctx context.Context, test *testbed.Test) (testbed.Run, error) {
+	run, err := l.Span.Prepare(ctx, test)
+	l.scene.there.delay = 300 * time.Millisecond
+	return run, err
+}
+
 func TestAFarFlowIsReadAndSteered(t *testing.T) {
 	inScene(t, func(s *scene) {
 		result := s.play(func(run testbed.Run) {
@@ -183,6 +208,9 @@ func TestEveryWayToLoseTheControllerEndsTheStorm(t *testing.T) {
 				result, err := testbed.Finish(t.Context(), s.Near, test, run)
 
 				wantError(t, err, "two: lost in mid-test")
+				if result.Ports[0].Lost || !result.Ports[1].Lost {
+					t.Errorf("the ports are %+v", result.Ports)
+				}
 				wantError(t, s.why, c.why, "sent XON and stopped")
 				seen := (&report.Report{Links: []report.Link{result.Ports[0].Received}}).Link("a", report.Received).Priorities[3]
 				if longer := time.Duration(seen.PausedSeconds*1e9) - before; seen.XONFrames == 0 || (longer-c.within).Abs() > slack {

@@ -47,15 +47,16 @@ func (r *Running) figures(measured *testbed.Result) *Result {
 	}
 	for i := range measured.Ports {
 		for _, link := range []report.Link{measured.Ports[i].Received, measured.Ports[i].Sent} {
-			// A host that was lost has left no figures.
-			if link.Name != "" {
+			if link.Name != "" && !measured.Ports[i].Lost {
 				link.Name, link.Interface = r.file.PortName(i), link.Name
 				result.Links = append(result.Links, link)
 			}
 		}
 	}
 	for i := range measured.Flows {
-		result.Flows = append(result.Flows, r.flow(&r.test.Flows[i], &measured.Flows[i]))
+		asked := &r.test.Flows[i]
+		result.Flows = append(result.Flows, r.flow(asked, &measured.Flows[i]))
+		result.Flows[i].forget(&measured.Ports[asked.From], &measured.Ports[asked.To])
 	}
 	return result
 }

@@ -94,6 +94,8 @@ type Flow struct {
 	LatencyMaxSeconds *float64 `json:"latency_max_seconds"`
 	// ClockErrorSeconds bounds the error of those latencies if the ports are on two hosts.
 	ClockErrorSeconds float64 `json:"clock_error_seconds"`
+	// Unknown lists the keys whose figures went with a lost host. They are zero, and written as null.
+	Unknown []string `json:"unknown,omitempty"`
 }
 
 // Expectation is the verdict on one key of a flow or of a link.

@@ -84,7 +84,7 @@ func (v *review) reviewFlows() {
 			dropped = append(dropped, f.tellDropped())
 		}
 		switch {
-		case v.result.Interrupted:
+		case v.result.Interrupted || v.result.Error != "":
 		case f.TxFrames == 0:
 			silent = append(silent, f.Name+" sent no frame")
 		case f.TxFrames < asked.Count:

@@ -130,7 +130,11 @@ func (r *Running) finish(ctx context.Context) {
 		err = nil
 	}
 	result := r.figures(measured)
-	result.Interrupted, result.Timeline = interrupted, r.timeline(&measured.Timeline)
+	result.Interrupted = interrupted
+	// A lost host's half of each course would be drawn as zero.
+	if !slices.ContainsFunc(measured.Ports, isLost) {
+		result.Timeline = r.timeline(&measured.Timeline)
+	}
 	var doubts []string
 	if err != nil {
 		result.Error, doubts = err.Error(), append(doubts, "the test failed: "+err.Error())

@@ -142,9 +142,12 @@ func (s *shortfall) judge(f *Flow, e *Expectation) {
 	figure, known := e.Measured.(float64)
 	_, isLatency := above[e.Key]
 	switch {
+	case !f.Knows(e.Key):
+		e.Measured = nil
+		e.doubt("a host of the flow was lost")
 	case flowKeys.isText(e.Key):
 		e.judgeText()
-	case f.TxFrames == 0 && (isLatency || !strings.HasPrefix(e.Key, "tx_") && !strings.HasPrefix(e.Key, "rx_")):
+	case f.TxFrames == 0 && f.Knows("tx_frames") && (isLatency || !strings.HasPrefix(e.Key, "tx_") && !strings.HasPrefix(e.Key, "rx_")):
 		e.doubt("the flow sent no frame")
 	case known:
 		e.judge(s.reach(f, e.Key, figure))
@@ -164,7 +167,7 @@ var measuredKeys = []string{"lost_frames", "rx_bps", "latency_min_seconds", "lat
 func (s *shortfall) measurements(f *Flow) (all []report.Measurement) {
 	for _, key := range measuredKeys {
 		figure, known := flowKeys.figure(f, key).(float64)
-		if !known || f.TxFrames == 0 {
+		if !known || f.TxFrames == 0 || !f.Knows(key) {
 			continue
 		}
 		if r := s.reach(f, key, figure); r.high < unbounded {

@@ -30,12 +30,12 @@ func (r *Result) columns() []column {
 		{"FLOW", func(f *Flow) any { return f.Name }, false},
 		{"PATH", func(f *Flow) any { return f.From + ">" + f.To }, false},
 		{"PRIO", func(f *Flow) any { return f.Priority }, false},
-		{"TX", func(f *Flow) any { return f.TxFrames }, false},
-		{"RX", func(f *Flow) any { return f.RxFrames }, false},
-		{lost, func(f *Flow) any { return f.LostFrames }, false},
-		{"LOSS", func(f *Flow) any { return strings.Replace(value.FormatPercent(f.LossPercent), ".000", "", 1) }, false},
-		{"TX RATE", func(f *Flow) any { return value.FormatRate(f.TxBPS) }, false},
-		{"RX RATE", func(f *Flow) any { return value.FormatRate(f.RxBPS) }, false},
+		{"TX", func(f *Flow) any { return f.Cell("tx_frames", f.TxFrames) }, false},
+		{"RX", func(f *Flow) any { return f.Cell("rx_frames", f.RxFrames) }, false},
+		{lost, func(f *Flow) any { return f.Cell("lost_frames", f.LostFrames) }, false},
+		{"LOSS", (*Flow).loss, false},
+		{"TX RATE", func(f *Flow) any { return f.Cell("tx_bps", value.FormatRate(f.TxBPS)) }, false},
+		{"RX RATE", func(f *Flow) any { return f.Cell("rx_bps", value.FormatRate(f.RxBPS)) }, false},
 		{"LATENCY P50", func(f *Flow) any { return FormatLatency(f.LatencyP50Seconds) }, false},
 		{"P99", func(f *Flow) any { return FormatLatency(f.LatencyP99Seconds) }, false},
 		{"MAX", func(f *Flow) any { return FormatLatency(f.LatencyMaxSeconds) }, false},
@@ -47,6 +47,10 @@ func (r *Result) columns() []column {
 		{"HOST DROPPED", func(f *Flow) any { return f.HostDroppedFrames }, true},
 		{"NOT OFFERED", func(f *Flow) any { return f.NotOfferedFrames }, true},
 	}
+}
+
+func (f *Flow) loss() any {
+	return f.Cell("loss_percent", strings.Replace(value.FormatPercent(f.LossPercent), ".000", "", 1))
 }
 
 func (f *Flow) clockError() any {

@@ -39,6 +39,7 @@ type body struct {
 func addUp(flows []traffic.Flow) (t traffic.Flow) {
 	for i := range flows {
 		f := &flows[i]
+		t.Unknown = append(t.Unknown, f.Unknown...)
 		t.TxFrames += f.TxFrames
 		t.RxFrames += f.RxFrames
 		t.LostFrames += f.LostFrames
