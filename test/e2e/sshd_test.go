@@ -96,9 +96,9 @@ func (h *farHost) write(name, text string) {
 	labtest.Must(h.t, os.WriteFile(h.path(name), []byte(strings.ReplaceAll(text, "DIR", h.folder)), 0o700))
 }
 
-// install makes a program the host's pfcd.
+// install makes a program the host's pfcd. Each run leaves its process id in the file pid.
 func (h *farHost) install(program string) {
-	h.write("there/pfcd", "#!/bin/sh\nexec "+program+" \"$@\"\n")
+	h.write("there/pfcd", "#!/bin/sh\necho $$ >DIR/pid\nexec "+program+" \"$@\"\n")
 }
 
 // cable returns the ends of a new link to the host.
