@@ -34,6 +34,7 @@ eventually() {
 }
 
 unit() { systemctl show pfcd --value --property="$1"; }
+otg_unit() { systemctl show pfcd-otg --value --property="$1"; }
 unit_is() { [[ $(unit "$1") == "$2" ]]; }
 runs_again_after() { unit_is SubState running && ! unit_is MainPID "$1"; }
 status() { pfcd ctl --json status "${@:2}" | jq -r "$1"; }
@@ -54,7 +55,7 @@ END
 # The witness is tcpdump at the far end, so that pfcd does not vouch for itself.
 start_witness() {
   rm -f /tmp/witness.{pcap,log}
-  timeout 150 tcpdump -i eth1 -Q in -Z root --immediate-mode -s 128 -U -w /tmp/witness.pcap 2>/tmp/witness.log &
+  timeout 400 tcpdump -i eth1 -Q in -Z root --immediate-mode -s 128 -U -w /tmp/witness.pcap 2>/tmp/witness.log &
   witness=$!
   eventually grep -qs listening /tmp/witness.log
 }
