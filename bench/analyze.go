@@ -110,20 +110,25 @@ func writeStations(path string, stations int) error {
 	return errors.Join(writer.Flush(), file.Sync(), file.Close())
 }
 
-// measure runs a command to its end. It polls the memory, because the kernel's
-// final figure for a child includes what its parent had.
+// measure runs a command to its end.
 func (b *bench) measure(format string, args ...any) (took time.Duration, megabytes float64, err error) {
 	began := time.Now()
 	p, err := b.start(format, args...)
 	if err != nil {
 		return 0, 0, err
 	}
+	megabytes, err = p.waitForPeak()
+	return time.Since(began), megabytes, err
+}
+
+// waitForPeak polls the memory, because the kernel's final figure for a child includes what its parent had.
+func (p *process) waitForPeak() (megabytes float64, err error) {
 	done := make(chan error)
 	go func() { done <- p.wait() }()
 	for {
 		select {
 		case err := <-done:
-			return time.Since(began), megabytes, err
+			return megabytes, err
 		case <-time.After(10 * time.Millisecond):
 			if peak, err := p.peakMegabytes(); err == nil {
 				megabytes = max(megabytes, peak) // a process that is ending has none

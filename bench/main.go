@@ -39,7 +39,7 @@ type suite struct {
 var suites = []suite{
 	pacingSuite, holdSuite, dutySuite, floodSuite, respondSuite, costSuite, serviceSuite, pageSuite, otgSuite, analyzeSuite, roceSuite,
 	stopSuite, flowsSuite, receiveSuite, sinkSuite, etsSuite, tapSuite, switchSuite, hostsSuite,
-	verifySuite, faultsSuite, busyVerifySuite, stalledVerifySuite, reactSuite, windowsSuite, portsSuite, scaleSuite, minuteSuite, soakSuite, pfcGenSuite,
+	verifySuite, faultsSuite, busyVerifySuite, stalledVerifySuite, reactSuite, windowsSuite, portsSuite, scaleSuite, growthSuite, minuteSuite, soakSuite, pfcGenSuite,
 }
 
 // bench is what a round works with.

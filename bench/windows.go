@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pfcd/pfcd/internal/host/lab"
@@ -60,9 +61,12 @@ func cable(name string, count int) (nears, fars []string, remove func(), err err
 		err = lab.Veth(nears[i], fars[i], 1500)
 	}
 	return nears, fars, func() {
+		// Each waits for the kernel, and they can wait together.
+		var deleting sync.WaitGroup
 		for _, name := range nears {
-			_ = lab.Delete(name) // the namespace takes what is left
+			deleting.Go(func() { _ = lab.Delete(name) }) // the namespace takes what is left
 		}
+		deleting.Wait()
 	}, err
 }
 
