@@ -19,7 +19,7 @@ check_equal "complaints of systemd-analyze verify" "$(systemd-analyze verify --m
 
 echo 'ports: [eth0]' >"$config"
 systemctl --quiet enable --now pfcd-otg
-check_equal "starting it makes the service" "$(unit ActiveState)" active
+systemctl start pfcd
 check "it answers" eventually otg config '{}'
 pid=$(otg_unit MainPID)
 check_equal "its capabilities" "$(awk '/^Cap(Prm|Eff|Bnd|Amb)/ { print $2 }' "/proc/$pid/status" | sort -u)" 0000000000000000
@@ -38,8 +38,14 @@ check "it answers again" eventually otg config '{}'
 start_witness
 check "a client holds the link" storm '{"continuous": {}}'
 eventually witnessed_any "$xoff"
-systemctl --quiet disable --now pfcd-otg
+systemctl stop pfcd-otg
 check "stopping it releases the pause" eventually witnessed_any "$xon"
 stop_witness
 check_equal "the last frame is the XON" "$(witnessed "$pfc3" | tail -n 1)" "$(witnessed "$xon")"
 check_equal "it ended with" "$(otg_unit Result)" success
+
+systemctl stop pfcd
+systemctl start pfcd-otg
+dpkg --install new.deb >/dev/null
+check_equal "it and the stopped service, after an upgrade" "$(otg_unit ActiveState), $(unit ActiveState)" "active, inactive"
+systemctl --quiet disable --now pfcd-otg
