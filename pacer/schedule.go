@@ -52,10 +52,12 @@ type Schedule struct {
 	cursor    time.Duration
 	stretches uint64
 	missed    uint64
+	slip      slipMeter
 	// paused holds the timers last sent XOFF, and expiry is when the last of
-	// them runs out.
+	// them runs out. That one is a pause of the length lasts.
 	paused   frame.Priorities
 	expiry   time.Duration
+	lasts    time.Duration
 	finalXON bool
 	ended    bool
 	stopped  bool
@@ -117,6 +119,7 @@ func (s *Schedule) Stop(now time.Duration) {
 	if !s.ended && s.plan.XONOnStop && now < s.expiry {
 		s.finalXON = true
 	}
+	s.leaveOut(now)
 	s.current.step, s.cursor = nil, now
 	s.ended, s.stopped = true, true
 }
@@ -149,11 +152,21 @@ func (s *Schedule) Sent(action *Action, n int64, now time.Duration) {
 	xoff := action.Control.XOFF()
 	s.paused = s.paused&^action.Control.Vector | xoff
 	for p := range xoff.All() {
-		s.expiry = max(s.expiry, now+s.speed.PauseTime(action.Control.Quanta[p]).Std())
+		if lasts := s.speed.PauseTime(action.Control.Quanta[p]).Std(); now+lasts > s.expiry {
+			s.expiry, s.lasts = now+lasts, lasts
+		}
+	}
+	if action.Release {
+		// However late the XON, the pause has run out by itself.
+		s.slip.end(min(now-min(action.At, s.walker.deadline), s.lasts))
 	}
 	c := &s.current
 	if c.step == nil || action.Control != c.control {
 		return
+	}
+	if !c.sent && c.step.Kind == Hold {
+		s.slip.end(0)
+		s.slip.began = now - s.cursor
 	}
 	c.sent = true
 	c.left -= n
@@ -225,6 +238,7 @@ func (s *Schedule) continueStep(now time.Duration) (Action, bool) {
 	if c.step.Kind == Hold && !c.sent {
 		s.missed++
 	}
+	s.leaveOut(now)
 	s.cursor, c.step = c.end, nil
 	return Action{}, false
 }
@@ -248,6 +262,7 @@ func (s *Schedule) framesDue(now time.Duration) int64 {
 	c.slot = c.slot.Add(c.interval * frame.Duration(passed-owed))
 	if c.step.Kind == Send {
 		s.missed += uint64(passed - owed)
+		s.slip.Short += (frame.Duration(passed-owed) * min(c.interval, s.speed.PauseTime(c.control.Shortest()))).Std()
 	}
 	return min(owed+1, c.left)
 }

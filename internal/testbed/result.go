@@ -10,6 +10,7 @@ import (
 	"github.com/pfcd/pfcd/internal/dcb/responder"
 	"github.com/pfcd/pfcd/internal/report"
 	"github.com/pfcd/pfcd/internal/snapshot"
+	"github.com/pfcd/pfcd/pacer"
 )
 
 // Result is what a test has measured. Its flows and ports have the places that they have
@@ -83,6 +84,8 @@ type PortResult struct {
 	Lead time.Duration
 	// Lost is set if the port's host no longer answers. Its figures are then old, or missing.
 	Lost bool
+	// Slip is by how much the port's pauses differed from those of the test. Only a final result has it.
+	Slip pacer.Slip
 	// Doubts tell where the tester fell short on this port, such as by a lapse.
 	Doubts []string
 }

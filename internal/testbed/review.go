@@ -5,6 +5,7 @@ import (
 
 	"github.com/pfcd/pfcd/frame"
 	"github.com/pfcd/pfcd/internal/job/respond"
+	"github.com/pfcd/pfcd/internal/job/send"
 	"github.com/pfcd/pfcd/internal/report"
 	"github.com/pfcd/pfcd/internal/snapshot"
 	"github.com/pfcd/pfcd/internal/text/value"
@@ -38,6 +39,8 @@ func (r *localRun) review(result *Result, p *part, final *snapshot.Run) {
 		doubt(port.Resets > 0, "the kernel reset a paused queue")
 		doubt(port.LinkChanges > 0, "the link changed")
 		r.doubtFlows(result, p, place, &port)
+		slip, sum := send.Slip(&port), &result.Ports[place].Slip
+		sum.Short, sum.Long = sum.Short+slip.Short, sum.Long+slip.Long
 		if o := r.observers[port.Name]; p.role == watching {
 			doubt(o.full, "there were too many frames to keep (lower host-rate)")
 			result.Ports[place].Lead = watchLead - late

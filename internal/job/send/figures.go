@@ -16,6 +16,8 @@ type counts struct {
 	// guardFrames counts those that the guard sent, and missed the frames and holds that
 	// were left out because pfcd was late.
 	guardFrames, missed uint64
+	// slip is known once the job has ended.
+	slip pacer.Slip
 	// scriptFrames counts those of a script that the worker sent.
 	scriptFrames, scriptBytes uint64
 	// pacingError holds the time from each deadline to the end of the system call that met it.
@@ -74,6 +76,14 @@ func (t *task) Describe(s *snapshot.Port) {
 		row.Lapses = max(row.Lapses, f.proof.Lapses[p]) + s.Cuts.Count[p]
 		row.LongestLapse = row.LongestLapse.Max(frame.At(s.Lapses.Longest[p]))
 	}
+}
+
+// Slip returns by how much the pauses that a job has sent on a port differed from their plan.
+func Slip(port *snapshot.Port) pacer.Slip {
+	if f, sends := port.Work.(*figures); sends {
+		return f.slip
+	}
+	return pacer.Slip{}
 }
 
 // ReportPort implements [job.Settings].

@@ -257,5 +257,8 @@ func (t *task) Finish(now time.Duration) {
 	if !t.done && t.schedule != nil && t.link.Usable {
 		t.release(now) // the lane failed or the worker panicked
 	}
+	if t.schedule != nil {
+		t.live.slip = t.schedule.Slip()
+	}
 	t.tally.PublishNow()
 }

@@ -21,6 +21,7 @@ type review struct {
 	// doubts could explain any figure, and excuses any loss.
 	doubts, excuses []string
 	stalls          snapshot.Stalls
+	slip            slip
 	// lighter tells for each port of a flow from or to it that fell far short, or is "".
 	lighter []string
 }
@@ -29,6 +30,7 @@ type review struct {
 func (r *Running) judge(result *Result, measured *testbed.Result, doubts []string) {
 	v := &review{Running: r, result: result, measured: measured, doubts: doubts, stalls: measured.Stalls, lighter: make([]string, len(r.test.Ports))}
 	v.reviewPauses()
+	v.reviewSlip()
 	v.reviewSwitch()
 	v.reviewFlows()
 	shortfalls := make([]shortfall, len(result.Flows))
@@ -111,6 +113,7 @@ func (v *review) warn(findings []string, advice string) {
 func (v *review) shortfall(flow int) shortfall {
 	f, asked := &v.result.Flows[flow], &v.test.Flows[flow]
 	s := shortfall{doubts: v.doubts, lighter: cmp.Or(v.lighter[asked.To], v.lighter[asked.From]), stalls: v.stalls, counted: asked.Count > 0 && f.TxFrames >= asked.Count}
+	s.slip, s.paused = &v.slip, v.slip.timers.Has(asked.Priority) || v.slip.timers.Has(frame.Link)
 	if f.HostDroppedFrames > 0 {
 		s.excuses = append(s.excuses, excuse{f.HostDroppedFrames, f.tellDropped()})
 	}
@@ -153,6 +156,7 @@ func (v *review) judgeLink(e *expectation) {
 	r := exactly(figure)
 	if e.Key != "speed_bps" && e.Key != "limit_seconds" {
 		v.reachOfLink(e, &r)
+		v.slip.reachOfLink(e, link, &r)
 	}
 	e.judge(r)
 }

@@ -23,6 +23,9 @@ type shortfall struct {
 	lighter string
 	excuses []excuse
 	stalls  snapshot.Stalls
+	slip    *slip
+	// paused is set if the test's pauses name the flow's priority.
+	paused bool
 	// counted is set if the flow has sent the whole of its count.
 	counted bool
 }
@@ -96,6 +99,7 @@ func (s *shortfall) reach(f *Flow, key string, figure float64) reach {
 		s.reachOfLatency(f, key, &r)
 		s.underLoad(&r)
 	}
+	s.reachOfSlip(key, &r)
 	for _, doubt := range s.doubts {
 		r.widen(unbounded, doubt)
 	}
