@@ -36,6 +36,7 @@ type outcome struct {
 	controls []frame.Control
 	end      time.Duration
 	missed   uint64
+	slip     pacer.Slip
 	ledger.Snapshot
 }
 
@@ -51,7 +52,7 @@ func (h host) run(plan pacer.Plan) (o outcome) {
 		switch action := schedule.Next(now); {
 		case action.Done:
 			wire.Close(frame.At(now))
-			o.end, o.missed, o.Snapshot = now, schedule.Missed(), wire.Snapshot()
+			o.end, o.missed, o.slip, o.Snapshot = now, schedule.Missed(), schedule.Slip(), wire.Snapshot()
 			return o
 		case now < action.At && now < h.stopAt:
 			now = min(action.At, h.stopAt)

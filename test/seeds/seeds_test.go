@@ -59,6 +59,7 @@ func TestSeedsThatHaveFailed(t *testing.T) {
 	for name, seeds := range map[string][]uint64{
 		"a sender stalls until its flows end":  {2, 24, 38, 52, 58, 59, 151},
 		"a stalled connection outlasts a test": {16, 132, 168},
+		"a stall delays the XON":               {258, 282, 525, 576},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, seed := range seeds {

@@ -23,7 +23,7 @@ type shortfall struct {
 	lighter string
 	excuses []excuse
 	stalls  snapshot.Stalls
-	slip    *slip
+	slip    slip
 	// paused is set if the test's pauses name the flow's priority.
 	paused bool
 	// counted is set if the flow has sent the whole of its count.
