@@ -55,6 +55,8 @@ func (a *app) checkFile(path string, onlyConfig bool) error {
 		return a.checkTest(root, path)
 	case kind == deviceFile:
 		return a.checkDevice(root, path)
+	case kind == planFile:
+		return yamlfile.InFile(path, root.Get("steps").Errorf(`this is a plan, which is checked with the job or test that runs it; check a file that names it under "plan"`))
 	}
 	loaded, err := config.Read(root, path)
 	if err != nil {
