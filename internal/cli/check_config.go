@@ -56,7 +56,7 @@ func (a *app) checkFile(path string, onlyConfig bool) error {
 	case kind == deviceFile:
 		return a.checkDevice(root, path)
 	case kind == planFile:
-		return yamlfile.InFile(path, root.Get("steps").Errorf(`this is a plan, which is checked with the job or test that runs it; check a file that names it under "plan"`))
+		return yamlfile.InFile(path, root.Get("steps").Errorf("this is %s, which is for: %s %s\nIt is checked with the job or test that names it.", kind.name, kind.command, path))
 	}
 	loaded, err := config.Read(root, path)
 	if err != nil {

@@ -174,4 +174,3 @@ func (r *rig) forget() {
 	defer w.mu.Unlock()
 	clear(w.pauses[:])
 }
-

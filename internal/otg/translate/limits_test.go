@@ -14,7 +14,7 @@ func TestEachLimitIsTakenAndOneMoreIsRefused(t *testing.T) {
 	sourcePort := func(pattern string) string {
 		return flow(oneWay, `'packet': [{'ethernet': {}}, {'ipv4': {}}, {'udp': {'src_port': `+pattern+`}}]`)
 	}
-	const port = `{'name': 'p#', 'location': 'e#'}`
+	const port = `{'name': 'p#', 'location': 'many#'}`
 	reasons := func(config string) []string {
 		if strings.HasPrefix(config, `'ports'`) {
 			return reasonsFor(parse(t, config))

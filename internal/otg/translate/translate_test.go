@@ -33,12 +33,12 @@ const (
 			'ipv6_addresses': [{'name': 'b2', 'address': '2001:db8:2::2', 'gateway': '2001:db8:2::1'}]}]}]`
 )
 
-// locate knows three gigabit links, and one that does not tell its speed.
+// locate knows three gigabit links, any number whose names begin with "many", and one that does not tell its speed.
 func locate(location string) (translate.Link, error) {
-	switch location {
-	case "x", "y", "z":
+	switch {
+	case slices.Contains([]string{"x", "y", "z"}, location), strings.HasPrefix(location, "many"):
 		return translate.Link{Interface: location, Speed: frame.Gbps, MTU: 1500}, nil
-	case "down":
+	case location == "down":
 		return translate.Link{Interface: location}, nil
 	}
 	return translate.Link{}, errors.New("use x, y or z")

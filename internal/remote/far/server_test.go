@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pfcd/pfcd/internal/host"
 	"github.com/pfcd/pfcd/internal/host/sim"
 	"github.com/pfcd/pfcd/internal/testbed"
 	"github.com/pfcd/pfcd/internal/version"

@@ -101,12 +101,12 @@ func TestFramesFromBeforeAFarCountBeganAreNotTheDevicesLoss(t *testing.T) {
 		"a late start":    {300 * time.Microsecond, 70 * time.Millisecond},
 	} {
 		inScene(t, func(s *scene) {
-			s.there.delay = disturb.path
+			s.there.Delay = disturb.path
 			span := s.span()
 			defer span.Close()
 			test := &testbed.Test{Fabric: s.fabric, Length: 300 * time.Millisecond, Flows: []testbed.Flow{s.flow(0, 1, 0), s.flow(1, 0, 0)}}
 			run := s.prepare(span, test)
-			s.there.delay = disturb.start
+			s.there.Delay = disturb.start
 			result, err := testbed.Play(t.Context(), s.Near, test, run)
 			s.must(err)
 			if result.Flows[0].Missing()+result.Flows[1].Missing() == 0 {
@@ -141,7 +141,7 @@ type lateStart struct {
 
 func (l lateStart) Prepare(ctx context.Context, test *testbed.Test) (testbed.Run, error) {
 	run, err := l.Span.Prepare(ctx, test)
-	l.scene.there.delay = 300 * time.Millisecond
+	l.scene.there.Delay = 300 * time.Millisecond
 	return run, err
 }
 
