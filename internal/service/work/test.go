@@ -76,7 +76,7 @@ func VetTest(file *traffic.File, root *yamlfile.Node) error {
 	}
 	unbounded := slices.ContainsFunc(file.Test.Pauses, func(p testbed.Pauses) bool { return p.Length == 0 })
 	if unbounded && file.Endless() && root.Get("duration") == nil {
-		return root.Get("pauses").Errorf(`a service job that sends pauses must state its "duration" (a time such as 5s, or forever)`)
+		return root.Get("pauses").Errorf(`a service job that sends pauses must state its "duration" (a time such as 5s, or forever), beside "ports" and not only in a pause`)
 	}
 	return nil
 }
