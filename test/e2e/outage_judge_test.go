@@ -19,6 +19,7 @@ import (
 // falls into it however slow this host is, and Ctrl-C casts no doubt of its own.
 const outageTest = `speed: 100M
 pfc: 3
+duration: forever
 ports: {a: %s, b: %s}
 flows:
   - {name: storage, from: a, to: b, priority: 3, rate: 100pps, size: 1000}
@@ -73,6 +74,15 @@ func (r *rig) end(p *process) *traffic.Result {
 	r.Helper()
 	return r.judge(r.runOn(p).signal(os.Interrupt))
 }
+
+// endLater is for an outage after which no frame may pass.
+func (r *rig) endLater(p *process) *traffic.Result {
+	r.Helper()
+	time.Sleep(hiccup)
+	return r.judge(p.signal(os.Interrupt))
+}
+
+func (r *rig) linkChanged(cable int) string { return "the link changed on " + r.ours[cable] }
 
 // finish waits for a process that is to end by itself, and returns its status.
 func (p *process) finish() int {

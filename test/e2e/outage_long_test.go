@@ -56,17 +56,17 @@ func TestLongOutagesOfATestOnOneHost(t *testing.T) {
 			p := r.test("")
 			r.plug(1, false)
 			r.forget()
-			r.wantDoubt(r.judge(p), r.ours[1]+" has no carrier")
+			r.wantDoubt(r.endLater(p), r.linkChanged(1))
 		},
 		"sending link is cut": func(r *rig) {
 			p := r.test("")
 			r.plug(0, false)
-			r.wantDoubt(r.judge(p), r.ours[0]+" has no carrier")
+			r.wantDoubt(r.endLater(p), r.linkChanged(0))
 		},
 		"sending link is removed": func(r *rig) {
 			p := r.test("")
 			labtest.Must(r, lab.Delete(r.ours[0]))
-			r.wantDoubt(r.judge(p), r.ours[0])
+			r.wantDoubt(r.endLater(p), r.ours[0])
 		},
 	}))
 }
@@ -138,13 +138,13 @@ func TestLongOutagesOfATestOnTwoHosts(t *testing.T) {
 		"near link is cut": func(r *rig) {
 			p := r.test("")
 			r.plug(0, false)
-			r.wantDoubt(r.judge(p), r.ours[0]+" has no carrier")
+			r.wantDoubt(r.endLater(p), r.linkChanged(0))
 		},
 		"far link is cut": func(r *rig) {
 			p := r.test("")
 			r.plug(1, false)
 			r.forget()
-			r.wantDoubt(r.judge(p), r.ours[1]+" has no carrier")
+			r.wantDoubt(r.endLater(p), r.linkChanged(1))
 		},
 	} {
 		tests[name] = func(t *testing.T) { outage(newRig(t, newFarHost(t), roomy)) }

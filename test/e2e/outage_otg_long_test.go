@@ -95,7 +95,7 @@ func (g *generator) stop() stringer {
 			Rx uint64 `json:"frames_rx,string"`
 		} `json:"flow_metrics"`
 	}](g.T, g.metrics(http.StatusOK)).Flows[0]
-	entered, left := g.taps[0].frames(0), g.taps[1].frames(0)
+	entered, left := g.taps[0].allPackets(), g.taps[1].allPackets()
 	if excused := strings.Contains(warnings, "may not be the device's") || strings.Contains(warnings, "link"); !excused && (m.Tx != entered || m.Rx != left) || m.Rx > left {
 		g.Errorf("the metrics are %+v, and the taps have %d and %d frames", m, entered, left)
 	}

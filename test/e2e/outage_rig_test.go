@@ -32,6 +32,8 @@ type tap struct {
 	pauses [8][]uint16
 	// flows counts the frames of each flow, in whichever direction.
 	flows map[uint16]uint64
+	// packets counts all of IPv4.
+	packets uint64
 	// read counts all frames, and passed those that the kernel had seen at the last flush.
 	read, passed int
 }
@@ -77,8 +79,10 @@ func (w *tap) note(b []byte) {
 				w.pauses[priority] = append(w.pauses[priority], word(18+2*priority))
 			}
 		}
-	case word(12+tag) == unix.ETH_P_IP && word(signatureAt+tag) == magic:
-		w.flows[word(signatureAt+tag+2)]++
+	case word(12+tag) == unix.ETH_P_IP:
+		if w.packets++; word(signatureAt+tag) == magic {
+			w.flows[word(signatureAt+tag+2)]++
+		}
 	}
 	w.read++
 }
@@ -102,6 +106,13 @@ func (w *tap) frames(flow int) uint64 {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.flows[uint16(flow)]
+}
+
+func (w *tap) allPackets() uint64 {
+	w.flush()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.packets
 }
 
 func (w *tap) pausesOf(priority int) []uint16 {

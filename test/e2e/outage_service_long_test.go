@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -30,7 +31,11 @@ func (r *rig) serve(s *service) *process {
 // endJob lets the job go on after an outage, and then judges it.
 func (r *rig) endJob(s *service, ctl *process) *traffic.Result {
 	r.Helper()
-	r.runOn(ctl)
+	return r.stopJob(s, r.runOn(ctl))
+}
+
+func (r *rig) stopJob(s *service, ctl *process) *traffic.Result {
+	r.Helper()
 	start(r.T, "ctl --control %s stop load", s.control).finish()
 	return r.judgeJob(ctl)
 }
@@ -116,9 +121,11 @@ func TestLongOutagesOfATestInTheService(t *testing.T) {
 			r.wantWhole(r.endJob(s, r.serve(s)))
 		},
 		"sending link is cut": func(r *rig) {
-			ctl := r.serve(r.service(""))
+			s := r.service("")
+			ctl := r.serve(s)
 			r.plug(0, false)
-			r.wantDoubt(r.judgeJob(ctl), r.ours[0]+" has no carrier")
+			time.Sleep(hiccup)
+			r.wantDoubt(r.stopJob(s, ctl), r.linkChanged(0))
 		},
 	}))
 }
