@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/jsimonetti/rtnetlink/v2"
+	"github.com/mdlayher/netlink"
 	"github.com/safchain/ethtool"
 	"golang.org/x/sys/unix"
 
@@ -21,7 +22,7 @@ func (*Host) Refresh(known []host.Link) ([]host.Link, error) {
 		return nil, fmt.Errorf("open rtnetlink: %w", err)
 	}
 	defer conn.Close()
-	all, err := conn.Link.List()
+	all, err := linksAround(conn, known)
 	if err != nil {
 		return nil, fmt.Errorf("list interfaces: %w", err)
 	}
@@ -42,6 +43,23 @@ func (*Host) Refresh(known []host.Link) ([]host.Link, error) {
 		}
 	}
 	return links, nil
+}
+
+// linksAround returns at least the known links. Listing all of them for each port of a job would
+// take quadratic time, but only the list shows a link that was renamed or has a long name.
+func linksAround(conn *rtnetlink.Conn, known []host.Link) (found []rtnetlink.LinkMessage, _ error) {
+	const few = 8
+	if len(known) > few {
+		return conn.Link.List()
+	}
+	for _, link := range known {
+		answers, err := conn.Execute(&rtnetlink.LinkMessage{Attributes: &rtnetlink.LinkAttributes{Name: link.Name}}, unix.RTM_GETLINK, netlink.Request)
+		if err != nil || len(answers) != 1 {
+			return conn.Link.List()
+		}
+		found = append(found, *answers[0].(*rtnetlink.LinkMessage))
+	}
+	return found, nil
 }
 
 func readLink(l *host.Link, m *rtnetlink.LinkMessage) {

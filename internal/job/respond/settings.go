@@ -117,8 +117,13 @@ func flowError(err error) error {
 }
 
 // flowsOn returns a copy of the flows that the named port sends.
-func (s *Settings) flowsOn(name string) []Flow {
-	return slices.DeleteFunc(slices.Clone(s.Flows), func(f Flow) bool { return f.Interface != "" && f.Interface != name })
+func (s *Settings) flowsOn(name string) (own []Flow) {
+	for i := range s.Flows {
+		if f := &s.Flows[i]; f.Interface == "" || f.Interface == name {
+			own = append(own, *f)
+		}
+	}
+	return own
 }
 
 // Summarize implements [job.Settings].
