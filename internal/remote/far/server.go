@@ -207,13 +207,14 @@ func (s *server) prepare(r request) error {
 func (s *server) onRun(r request) (any, error) {
 	switch {
 	case r.Op == opStop:
-		return s.stop()
+		result, err := s.stop()
+		return sparse(result), err
 	case r.Op == opStart:
 		return nil, s.start(r)
 	case s.stopAwaiting == nil:
 		return nil, errors.New("the test has not started")
 	case r.Op == opRead:
-		return s.run.Read(), nil
+		return sparse(s.run.Read()), nil
 	case r.Op == opHalt:
 		s.run.Halt()
 		return nil, nil
