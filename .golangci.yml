@@ -24,8 +24,8 @@ linters:
       # Deliberate misspellings are test input.
       - path: _test\.go
         linters: [misspell]
-      # The setters of a flow's keys share one signature.
-      - path: internal/job/respond/form\.go
+      # The functions of a table share one signature.
+      - path: internal/(job/respond/form|remote/far/server_control)\.go
         linters: [unparam]
         text: is always nil
       # A thread that spins has nothing to do.

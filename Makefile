@@ -35,7 +35,7 @@ RACE_TEST  = $(TEST_ENV) CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) $(TEST_FL
 
 # The race detector would only slow these down. They are pure logic, or run on
 # one simulated thread, or drive another process.
-UNRACED := ./cmd/pfcd-otg ./test/e2e ./test/nics ./internal/job/send ./frame ./ledger \
+UNRACED := ./cmd/pfcd-otg ./test/e2e ./test/nics ./test/seeds ./test/manual ./internal/job/send ./frame ./ledger \
   $(patsubst %,./internal/%/...,architecture dcb option otg page pcap report text) \
   $(patsubst %,./internal/suite/%/...,compare device discover measure verify)
 RACED    = $(filter-out $(shell go list ./test/release $(UNRACED)),$(shell go list ./...))

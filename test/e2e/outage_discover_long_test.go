@@ -37,7 +37,7 @@ func (r *rig) discover(step, flags string) *process {
 }
 
 // judgeDiscovery allows any figure to be missing, and none to be untrue.
-func (r *rig) judgeDiscovery(p *process, statuses ...int) *discovery {
+func (r *rig) judgeDiscovery(p *process, statuses ...int) {
 	r.Helper()
 	if status := p.finish(); !slices.Contains(statuses, status) {
 		r.Errorf("status %d, want one of %v", status, statuses)
@@ -56,14 +56,13 @@ func (r *rig) judgeDiscovery(p *process, statuses ...int) *discovery {
 	if strings.Contains(p.stdout.String(), "none acted within") {
 		r.Error("the watchdog is denied")
 	}
-	return d
 }
 
 // stallIn stalls a step, and interrupts the discovery once a later step has begun.
 func stallIn(step string) func(*rig) {
 	return func(r *rig) {
 		p := r.discover(step, "")
-		r.stall(p.Process, hiccup)
+		r.stall(p.Process)
 		steps := strings.Count(p.stderr.String(), "\n")
 		labtest.Eventually(r, "the next step", func() bool { return strings.Count(p.stderr.String(), "\n") > steps })
 		r.judgeDiscovery(p.signal(os.Interrupt), 0, 4)

@@ -148,7 +148,7 @@ func (r *rig) wantDoubt(result *traffic.Result, causes ...string) {
 // wantWhole is for an outage that must not touch the test. A busy host may still leave it inconclusive.
 func (r *rig) wantWhole(result *traffic.Result) {
 	r.Helper()
-	quanta := r.taps[1].pausesOf(3)
+	quanta := r.taps[1].stormPauses()
 	if result.Error != "" || slices.Index(quanta, 0) != len(quanta)-1 {
 		r.Errorf("the pauses were %v, and the error %q", quanta, result.Error)
 	}

@@ -27,12 +27,12 @@ func TestLongOutagesOfATestOnOneHost(t *testing.T) {
 		},
 		"controller stalls": func(r *rig) {
 			p := r.test("")
-			r.stall(p.Process, hiccup)
+			r.stall(p.Process)
 			r.wantDoubt(r.end(p), "lapse")
 		},
 		"controller stalls and is terminated": func(r *rig) {
 			p := r.test("").signal(unix.SIGSTOP).signal(unix.SIGTERM)
-			r.stall(p.Process, hiccup)
+			r.stall(p.Process)
 			r.wantDoubt(r.judge(p), "lapse")
 		},
 		"disk fills": func(r *rig) {
@@ -112,7 +112,7 @@ func TestLongOutagesOfATestOnTwoHosts(t *testing.T) {
 		},
 		"far host stalls": func(r *rig) {
 			p := r.test("")
-			r.stall(r.farEnd(), hiccup)
+			r.stall(r.farEnd())
 			r.wantDoubt(r.end(p), "server2")
 		},
 		"far host falls silent": func(r *rig) {

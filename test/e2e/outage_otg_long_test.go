@@ -79,8 +79,8 @@ func (g *generator) metrics(status int) string {
 
 func (g *generator) sendMore() {
 	g.Helper()
-	enough := len(g.taps[1].pausesOf(3)) + 20
-	labtest.Eventually(g, "more pauses", func() bool { return len(g.taps[1].pausesOf(3)) >= enough })
+	enough := len(g.taps[1].stormPauses()) + 20
+	labtest.Eventually(g, "more pauses", func() bool { return len(g.taps[1].stormPauses()) >= enough })
 }
 
 // stop checks the counts against the taps, and returns the warnings.
@@ -111,7 +111,7 @@ func TestLongOutagesOfOTGTraffic(t *testing.T) {
 		},
 		"pfcd-otg stalls": func(r *rig) {
 			g := r.generate()
-			r.stall(g.server.Process, hiccup)
+			r.stall(g.server.Process)
 			g.stop()
 		},
 		"pfcd-otg falls silent": func(r *rig) {
@@ -128,7 +128,7 @@ func TestLongOutagesOfOTGTraffic(t *testing.T) {
 		},
 		"service stalls": func(r *rig) {
 			g := r.generate()
-			r.stall(g.service.Process, hiccup)
+			r.stall(g.service.Process)
 			wantText(r.T, g.stop(), "let its pause run out")
 		},
 		"held link flaps": func(r *rig) {

@@ -115,11 +115,12 @@ func (w *tap) allPackets() uint64 {
 	return w.packets
 }
 
-func (w *tap) pausesOf(priority int) []uint16 {
+// stormPauses returns the quanta of the priority that the tests hold.
+func (w *tap) stormPauses() []uint16 {
 	w.flush()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.pauses[priority]
+	return w.pauses[3]
 }
 
 // holding tells whether the last pause frame of some priority is an XOFF.
@@ -172,7 +173,7 @@ func (p *process) awaitLog(text string) *process {
 
 func (r *rig) awaitHold() {
 	r.Helper()
-	labtest.Eventually(r, "a hold", func() bool { return len(r.taps[1].pausesOf(3)) > 0 })
+	labtest.Eventually(r, "a hold", func() bool { return len(r.taps[1].stormPauses()) > 0 })
 }
 
 func (r *rig) awaitXON() {
@@ -189,10 +190,10 @@ func (r *rig) flap(cable int) {
 	r.plug(cable, true)
 }
 
-// stall suspends a process for a time.
-func (r *rig) stall(p *os.Process, length time.Duration) {
+// stall suspends a process for a hiccup.
+func (r *rig) stall(p *os.Process) {
 	labtest.Must(r, p.Signal(unix.SIGSTOP))
-	time.Sleep(length)
+	time.Sleep(hiccup)
 	labtest.Must(r, p.Signal(unix.SIGCONT))
 }
 

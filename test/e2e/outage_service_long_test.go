@@ -85,7 +85,7 @@ func TestLongOutagesOfATestInTheService(t *testing.T) {
 		"service stalls": func(r *rig) {
 			s := r.service("")
 			ctl := r.serve(s)
-			r.stall(s.Process, hiccup)
+			r.stall(s.Process)
 			r.wantDoubt(r.endJob(s, ctl), "lapse")
 		},
 		"ctl killed": func(r *rig) {
