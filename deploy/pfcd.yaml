@@ -9,12 +9,6 @@
 # Where /metrics and /healthz are served: 0.0.0.0:8808 for other hosts too, or off.
 #metrics: 127.0.0.1:8808
 
-# The live page, at / on that address. It has no login, so unless this says
-# otherwise it is on only for a loopback address.
-#page: true
-# Names under which it answers, besides this machine's own.
-#page-hosts: [lab7.example.com]
-
 # The socket of "pfcd ctl". The systemd unit expects it here.
 #control: /run/pfcd/control.sock
 
@@ -22,7 +16,6 @@
 #ports:
 #  - interface: eth1
 #    pfc: [3, 4]          # these priorities have metrics before their first pause
-#    captures: storms     # write a capture of each storm to /var/lib/pfcd/storms
 #  - interface: eth2
 #    speed: 100G          # default: the link's
 #    pfc: [3]

@@ -28,7 +28,7 @@ pfcd:
     pfcd_bad_clock: warn
     pfcd_lead: 30
     pfcd_users: [nobody]
-    pfcd_job: send -i eth0 -p 4 --count 10 --rate 10 --timing sleep
+    pfcd_job: send -i eth0 -p 4 --count 10 --interval 100ms --duration 5s --timing sleep
     pfcd_ports:
       - {interface: eth0, speed: 10M, pfc: [3]}
       - {interface: absent, pfc: [3]}
@@ -96,7 +96,7 @@ check_equal "pfcd-otg is" "$(otg_unit UnitFileState), $(otg_unit ActiveState)" "
 
 check "old ctl: status" old_ctl status
 check "old ctl: a job's report" old_ctl status sink
-check "old ctl: start --wait" old_ctl start --wait send -i eth0 -p 4 --count 5
+check "old ctl: start --wait" old_ctl start --wait send -i eth0 -p 4 --count 5 --duration 5s
 check "old ctl: start" old_ctl start watch -i eth1 --duration 60s --name look
 check "old ctl: stop" old_ctl stop look
 check "old ctl: wait" old_ctl wait look
@@ -105,7 +105,7 @@ check "run.yml runs a job" play run.yml
 check_equal "the frames in its report" "$(jq '[.links[].priorities[] | select(.priority == 4).xoff_frames] | add' /tmp/reports/*/guest.json)" 10
 
 check "each of the dashboard's queries has the series that it had" eventually answers_as_before
-mapfile -t names < <(cat "$shared"/prometheus/pfcd-{alerts,rules}.yml | grep expr: | grep -oE 'pfcd_[a-z_]+' | sort -u)
+mapfile -t names < <(cat "$shared"/prometheus/pfcd-{alerts,rules}.yml | grep expr: | grep -oE '([a-z]+:)?pfcd_[a-z_]+(:[a-z_0-9]+)?' | sort -u)
 for name in "${names[@]}"; do
   check "the rules find $name" ask "query?query=$name" '.data.result != []'
 done
