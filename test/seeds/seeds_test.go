@@ -57,9 +57,11 @@ func TestNoFaultLeavesAPauseOrAWrongResult(t *testing.T) {
 // A change to what a seed draws gives these another meaning, so each fault also has a test in its own package.
 func TestSeedsThatHaveFailed(t *testing.T) {
 	for name, seeds := range map[string][]uint64{
-		"a sender stalls until its flows end":  {2, 24, 38, 52, 58, 59, 151},
-		"a stalled connection outlasts a test": {16, 132, 168},
-		"a stall delays the XON":               {258, 282, 525, 576},
+		"a sender stalls until its flows end":      {2, 24, 38, 52, 58, 59, 151},
+		"a stalled connection outlasts a test":     {16, 132, 168},
+		"a stall delays the XON":                   {258, 282, 525, 576},
+		"a stall keeps frames out of a held queue": {8360, 8431},
+		"frames follow a late XOFF at once":        {6744, 8793},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, seed := range seeds {

@@ -90,6 +90,10 @@ func (g *Gauge) stormOnce(ctx context.Context, held frame.Priorities, length, wa
 	for i, p := range slices.Collect(held.All()) {
 		// A frame that is sent after the watchdog has acted would make that seem later.
 		early := Span{s.Held[0].From, min(s.Held[0].From+g.leadOf(held)+mostSlack, s.Held[0].To)}
+		// One that follows a late XOFF at once gets through, and would pass for the watchdog's work.
+		if s.During(i*stormFlows+waiting, 0) > s.leak {
+			early.From += g.leadOf(held) / 2
+		}
 		if sent := s.Sent[i*stormFlows+waiting]; !early.Has(sent[0].At) || !early.Has(sent[g.Leak].At) {
 			s.Void = "this host was late, and sent frames outside of the hold"
 			g.noteVoid()

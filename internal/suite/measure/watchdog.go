@@ -201,7 +201,7 @@ func (t *timing) bisectRestore(ctx context.Context) error {
 			Holds: []Hold{{Port: t.Target(), Priorities: frame.SetOf(p), Length: length}, {Port: t.Target(), Priorities: frame.SetOf(p), Gap: gap, Length: ask}},
 			Loose: true, Storm: true,
 		}, func(o *Outcome) string {
-			asked := Span{o.Held[1].From, o.Held[1].To - ask/4}
+			asked := Span{o.Held[1].From + ask/8, o.Held[1].To - ask/4}
 			if o.During(0, 0) <= t.Leak || !asked.Has(o.Sent[1][0].At) || !asked.Has(o.Sent[1][t.Leak].At) {
 				return "this host or the switch was late in a storm"
 			}

@@ -128,7 +128,12 @@ func (s *shortfall) reachOfLatency(f *Flow, key string, r *reach) {
 	r.widen(f.ClockErrorSeconds, "the clocks of the two hosts may differ by "+value.FormatSeconds(f.ClockErrorSeconds))
 	// Stalls and unseen frames move a percentile only if they touch a good part of the frames above it.
 	if share < 1 && s.stalls.Total.Seconds() >= share/2*f.ActiveSeconds {
-		r.down(s.stalls.Longest.Seconds(), "this host stalled for "+value.FormatSeconds(s.stalls.Longest.Seconds()))
+		why := "this host stalled for " + value.FormatSeconds(s.stalls.Longest.Seconds())
+		r.down(s.stalls.Longest.Seconds(), why)
+		// A frame that enters a held queue late waits there for less long.
+		if s.paused {
+			r.up(s.stalls.Longest.Seconds(), why)
+		}
 	}
 	if unseen := float64(f.HostDroppedFrames); unseen > min(share, 1-share)/2*float64(f.TxFrames) {
 		if share > 0 {
