@@ -10,8 +10,9 @@ import (
 	"sync/atomic"
 )
 
-// keptBuffers is enough for a writer that keeps up to allocate nothing.
-const keptBuffers = 4
+// keptBuffers is enough for a writer that keeps up to allocate nothing. A port's reader
+// fills many before the goroutine that writes gets a core.
+const keptBuffers = 64
 
 // Writer passes what it is given to a goroutine that writes it, in order. It
 // takes everything: the caller knows what can be left out, and asks Backlog.
@@ -21,13 +22,20 @@ type Writer struct {
 
 	mu            sync.Mutex
 	queue, unused [][]byte
-	// drained is nil while no goroutine writes, and is closed when it ends.
+	draining      bool
+	// drained is nil unless a Flush waits for the goroutine that writes.
 	drained chan struct{}
 	err     error
+	// startDrain is drain, bound once so that starting it allocates nothing.
+	startDrain func()
 }
 
 // New returns a writer to out.
-func New(out io.Writer) *Writer { return &Writer{out: out} }
+func New(out io.Writer) *Writer {
+	w := &Writer{out: out}
+	w.startDrain = w.drain
+	return w
+}
 
 // Write never waits. After an error of the file, it returns that.
 func (w *Writer) Write(b []byte) (int, error) {
@@ -42,9 +50,9 @@ func (w *Writer) Write(b []byte) (int, error) {
 	}
 	w.queue = append(w.queue, append(buffer, b...))
 	w.backlog.Add(int64(len(b)))
-	if w.drained == nil {
-		w.drained = make(chan struct{})
-		go w.drain()
+	if !w.draining {
+		w.draining = true
+		go w.startDrain()
 	}
 	return len(b), nil
 }
@@ -65,8 +73,11 @@ func (w *Writer) drain() {
 		}
 	}
 	w.backlog.Store(0)
-	close(w.drained)
-	w.queue, w.drained = w.queue[:0:0], nil
+	if w.drained != nil {
+		close(w.drained)
+	}
+	clear(w.queue)
+	w.queue, w.draining, w.drained = w.queue[:0], false, nil
 }
 
 // Backlog returns how many bytes wait to be written.
@@ -82,6 +93,9 @@ func (w *Writer) Err() error {
 // Flush waits until all is written or has failed, or else until ctx ends.
 func (w *Writer) Flush(ctx context.Context) error {
 	w.mu.Lock()
+	if w.draining && w.drained == nil {
+		w.drained = make(chan struct{})
+	}
 	drained := w.drained
 	w.mu.Unlock()
 	if drained != nil {
