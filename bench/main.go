@@ -71,7 +71,7 @@ func main() {
 func run(ctx context.Context) (status int, err error) {
 	pfcd := flag.String("pfcd", "bin/pfcd", "the binary to measure")
 	against := flag.String("against", "", "another pfcd binary, at `PATH`, to measure in turns with it")
-	peers := flag.Bool("peers", true, "in pacing, flood, react and ports, also measure tcpreplay, trafgen and the bare loops")
+	peers := flag.Bool("peers", true, "in pacing, flood, react, windows and ports, also measure tcpreplay, trafgen and the bare loops")
 	rounds := flag.Int("rounds", 5, "how many times to run each measurement")
 	soakFor := flag.Duration("soak", 30*time.Minute, "how long the soak lasts")
 	storing := flag.Bool("store", false, "put each suite's results in "+storePath+", and write the tables of the docs from that")

@@ -36,7 +36,8 @@ while True:
 `
 
 var windowsSuite = suite{
-	name: "windows",
+	name:     "windows",
+	compares: true,
 	round: func(b *bench) error {
 		if err := errors.Join(b.writePeerInputs(1000), b.writeLoop()); err != nil {
 			return err
@@ -93,7 +94,7 @@ func (b *bench) windows(host string) (err error) {
 		{"trafgen", trafgen("")},
 		{"python3", pythonHolder([]string{near})},
 	} {
-		if has(peer[0]) {
+		if b.peers && has(peer[0]) {
 			judge(peer[0], peer[1], 100, 400)
 		}
 	}
