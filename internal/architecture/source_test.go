@@ -35,7 +35,8 @@ func parse(t *testing.T, name, text string) *source {
 	return s
 }
 
-// moduleSources leaves out the tests, and the folders that the go command does.
+// moduleSources leaves out the tests, the folders that the go command does, and bin, where
+// "make test-release" unpacks the source of the release.
 func moduleSources(t *testing.T) (sources []*source) {
 	t.Helper()
 	files := os.DirFS(root)
@@ -43,7 +44,7 @@ func moduleSources(t *testing.T) (sources []*source) {
 		if err != nil || name == "." {
 			return err
 		}
-		if base := entry.Name(); entry.IsDir() && (base == "testdata" || base == "vendor" || base[0] == '.' || base[0] == '_') {
+		if base := entry.Name(); entry.IsDir() && (name == "bin" || base == "testdata" || base == "vendor" || base[0] == '.' || base[0] == '_') {
 			return fs.SkipDir
 		}
 		if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
