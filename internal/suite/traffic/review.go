@@ -113,7 +113,7 @@ func (v *review) warn(findings []string, advice string) {
 func (v *review) shortfall(flow int) shortfall {
 	f, asked := &v.result.Flows[flow], &v.test.Flows[flow]
 	s := shortfall{doubts: v.doubts, lighter: cmp.Or(v.lighter[asked.To], v.lighter[asked.From]), stalls: v.stalls, counted: asked.Count > 0 && f.TxFrames >= asked.Count}
-	s.slip, s.paused = v.slip, v.slip.timers.Has(asked.Priority) || v.slip.timers.Has(frame.Link)
+	s.slip, s.paused = v.slip, v.slip.pauses(asked.Priority)
 	if f.HostDroppedFrames > 0 {
 		s.excuses = append(s.excuses, excuse{f.HostDroppedFrames, f.tellDropped()})
 	}

@@ -62,6 +62,14 @@ func (s *slip) rises(perSecond float64, r *reach) {
 	r.down(max(perSecond*s.long.seconds, s.long.anything()), s.long.why)
 }
 
+// falls is for a figure that shrinks with the time paused, by an amount that is not known.
+func (s *slip) falls(r *reach) {
+	r.down(s.short.anything(), s.short.why)
+	r.up(s.long.anything(), s.long.why)
+}
+
+func (s *slip) pauses(p frame.Priority) bool { return s.timers.Has(p) || s.timers.Has(frame.Link) }
+
 func (s *shortfall) reachOfSlip(key string, r *reach) {
 	_, isLatency := above[key]
 	switch {
@@ -70,17 +78,15 @@ func (s *shortfall) reachOfSlip(key string, r *reach) {
 	case !strings.HasPrefix(key, "tx_") && !strings.HasPrefix(key, "rx_"):
 		s.slip.rises(0, r)
 	case s.paused && (!s.counted || unitOf(key) == "bps"):
-		r.down(s.slip.short.anything(), s.slip.short.why)
-		r.up(s.slip.long.anything(), s.slip.long.why)
+		s.slip.falls(r)
 	}
 }
 
 func (s *slip) reachOfLink(e *expectation, link *report.Link, r *reach) {
-	paused := s.timers.Has(e.timer) || s.timers.Has(frame.Link)
+	paused := s.pauses(e.timer)
 	switch {
 	case strings.HasPrefix(e.Key, "data_") && paused:
-		r.down(s.short.anything(), s.short.why)
-		r.up(s.long.anything(), s.long.why)
+		s.falls(r)
 	case strings.HasPrefix(e.Key, "data_"):
 	case paused && strings.Contains(e.Key, "pause") && unitOf(e.Key) == "seconds":
 		s.rises(1, r)
