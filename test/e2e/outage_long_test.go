@@ -16,6 +16,19 @@ import (
 	"github.com/pfcd/pfcd/internal/suite/traffic"
 )
 
+func cutSendingLink(r *rig) {
+	p := r.test("")
+	r.plug(0, false)
+	r.wantDoubt(r.endLater(p), r.linkChanged(0))
+}
+
+func cutHeldLink(r *rig) {
+	p := r.test("")
+	r.plug(1, false)
+	r.forget()
+	r.wantDoubt(r.endLater(p), r.linkChanged(1))
+}
+
 func TestLongOutagesOfATestOnOneHost(t *testing.T) {
 	t.Parallel()
 	together(t, onRig(roomy, map[string]func(*rig){
@@ -52,17 +65,8 @@ func TestLongOutagesOfATestOnOneHost(t *testing.T) {
 			r.runOn(p).signal(unix.SIGTERM).endsWith(1)
 			r.awaitXON()
 		},
-		"held link is cut": func(r *rig) {
-			p := r.test("")
-			r.plug(1, false)
-			r.forget()
-			r.wantDoubt(r.endLater(p), r.linkChanged(1))
-		},
-		"sending link is cut": func(r *rig) {
-			p := r.test("")
-			r.plug(0, false)
-			r.wantDoubt(r.endLater(p), r.linkChanged(0))
-		},
+		"held link is cut":    cutHeldLink,
+		"sending link is cut": cutSendingLink,
 		"sending link is removed": func(r *rig) {
 			p := r.test("")
 			labtest.Must(r, lab.Delete(r.ours[0]))
@@ -135,17 +139,8 @@ func TestLongOutagesOfATestOnTwoHosts(t *testing.T) {
 			s.signal(unix.SIGCONT)
 			r.wantDoubt(r.judge(p), lost)
 		},
-		"near link is cut": func(r *rig) {
-			p := r.test("")
-			r.plug(0, false)
-			r.wantDoubt(r.endLater(p), r.linkChanged(0))
-		},
-		"far link is cut": func(r *rig) {
-			p := r.test("")
-			r.plug(1, false)
-			r.forget()
-			r.wantDoubt(r.endLater(p), r.linkChanged(1))
-		},
+		"near link is cut": cutSendingLink,
+		"far link is cut":  cutHeldLink,
 	} {
 		tests[name] = func(t *testing.T) { outage(newRig(t, newFarHost(t), roomy)) }
 	}
